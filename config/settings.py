@@ -85,6 +85,12 @@ def _network(text: str) -> str:
     return str(ip_network(text, strict=False))
 
 
+def _zero_or_30(seconds: int) -> int:
+    if 0 < seconds < 30:
+        raise ValueError("expected 0, or at least 30")
+    return seconds
+
+
 def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "signalbox"
 
@@ -138,6 +144,9 @@ class RoomSettings(Section):
 
 class RepoSettings(Section):
     default_deadline_ms: Count = 60_000
+    idempotency_ttl_secs: Annotated[Quota, Field(le=10**9)] = 7 * 24 * 60 * 60
+    stale_run_seconds: Annotated[Quota, Field(le=10**9), AfterValidator(_zero_or_30)] = 900
+    require_job_fencing: bool = False
     max_total_object_bytes: Quota = 0
     max_object_bytes: Quota = 0
     max_streams: Annotated[Quota, Field(lt=2**32)] = 0

@@ -1,11 +1,16 @@
 """The bytes that AGWP signs with Ed25519, and the signing and checking of them."""
 
+import json
+import secrets
+
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 from edge.common.agwp import agwp_pb2 as pb
 
 ATTESTATION = "attestation.v1"
+PROVENANCE = "provenance.v1"
+KEY_PROOF = "signalbox.key-proof.v1"
 RESULTS = {"pass": b"\x01", "fail": b"\x02"}
 
 
@@ -30,6 +35,17 @@ class Signer:
         signed.public_key = self.public_key
         signed.signature = self.sign(ATTESTATION, attestation_payload(statement))
         return signed
+
+    def vouch(self, record: pb.ProvenanceRecord) -> str:
+        """The signature that goes with the record."""
+        return self.sign(PROVENANCE, provenance_payload(record))
+
+    def prove(self, now_ms: int) -> pb.KeyProof:
+        """What an enrolled key is exchanged for a token with."""
+        nonce = secrets.token_hex(16)
+        proof = pb.KeyProof(public_key=self.public_key, issued_at_ms=now_ms, nonce=nonce)
+        proof.signature = self.sign(KEY_PROOF, key_proof_payload(proof))
+        return proof
 
 
 def signed_message(domain: str, payload: bytes) -> bytes:
@@ -64,6 +80,25 @@ def attestation_payload(statement: pb.Attestation) -> bytes:
 def is_signed(attestation: pb.Attestation) -> bool:
     payload = attestation_payload(attestation)
     return verifies(attestation.public_key, attestation.signature, ATTESTATION, payload)
+
+
+def provenance_payload(record: pb.ProvenanceRecord) -> bytes:
+    optional = ("run_id", "task_id", "model", "prompt_digest", "rationale")
+    fields = {
+        "schema": "agentgit.provenance.v1",
+        "agent": record.agent,
+        "changeset": record.changeset,
+        "created_at": record.created_at_ms,
+        "checks_run": list(record.checks_run),
+        "inputs": list(record.inputs),
+        "parameters": dict(record.parameters),
+        **{name: getattr(record, name) or None for name in optional},
+    }
+    return json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+
+
+def key_proof_payload(proof: pb.KeyProof) -> bytes:
+    return proof.issued_at_ms.to_bytes(8, "big", signed=True) + _text(proof.nonce)
 
 
 def _text(text: str) -> bytes:

@@ -512,7 +512,7 @@ class Pin(_message.Message):
     def __init__(self, name: _Optional[str] = ..., changeset: _Optional[str] = ..., reason: _Optional[str] = ..., created_at_ms: _Optional[int] = ...) -> None: ...
 
 class Workspace(_message.Message):
-    __slots__ = ("name", "stream", "base", "head", "owner", "created_at_ms", "updated_at_ms")
+    __slots__ = ("name", "stream", "base", "head", "owner", "created_at_ms", "updated_at_ms", "advice")
     NAME_FIELD_NUMBER: _ClassVar[int]
     STREAM_FIELD_NUMBER: _ClassVar[int]
     BASE_FIELD_NUMBER: _ClassVar[int]
@@ -520,6 +520,7 @@ class Workspace(_message.Message):
     OWNER_FIELD_NUMBER: _ClassVar[int]
     CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     UPDATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    ADVICE_FIELD_NUMBER: _ClassVar[int]
     name: str
     stream: str
     base: str
@@ -527,7 +528,18 @@ class Workspace(_message.Message):
     owner: str
     created_at_ms: int
     updated_at_ms: int
-    def __init__(self, name: _Optional[str] = ..., stream: _Optional[str] = ..., base: _Optional[str] = ..., head: _Optional[str] = ..., owner: _Optional[str] = ..., created_at_ms: _Optional[int] = ..., updated_at_ms: _Optional[int] = ...) -> None: ...
+    advice: _containers.RepeatedCompositeFieldContainer[RoomAdvice]
+    def __init__(self, name: _Optional[str] = ..., stream: _Optional[str] = ..., base: _Optional[str] = ..., head: _Optional[str] = ..., owner: _Optional[str] = ..., created_at_ms: _Optional[int] = ..., updated_at_ms: _Optional[int] = ..., advice: _Optional[_Iterable[_Union[RoomAdvice, _Mapping]]] = ...) -> None: ...
+
+class RoomAdvice(_message.Message):
+    __slots__ = ("path", "level", "text")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    level: str
+    text: str
+    def __init__(self, path: _Optional[str] = ..., level: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
 class FileChange(_message.Message):
     __slots__ = ("path", "op", "content", "blob_id", "executable", "file_type")
@@ -590,7 +602,7 @@ class Review(_message.Message):
     def __init__(self, id: _Optional[int] = ..., proposal: _Optional[str] = ..., reviewer: _Optional[str] = ..., decision: _Optional[str] = ..., body: _Optional[str] = ..., head: _Optional[str] = ..., timestamp_ms: _Optional[int] = ...) -> None: ...
 
 class Preparation(_message.Message):
-    __slots__ = ("proposal", "strategy", "candidate_tree", "conflicts", "base", "changed_files", "problem", "algorithm", "policy_version", "blockers", "validations", "jobs")
+    __slots__ = ("proposal", "strategy", "candidate_tree", "conflicts", "base", "changed_files", "problem", "algorithm", "policy_version", "blockers", "validations", "jobs", "advice")
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
     STRATEGY_FIELD_NUMBER: _ClassVar[int]
     CANDIDATE_TREE_FIELD_NUMBER: _ClassVar[int]
@@ -603,6 +615,7 @@ class Preparation(_message.Message):
     BLOCKERS_FIELD_NUMBER: _ClassVar[int]
     VALIDATIONS_FIELD_NUMBER: _ClassVar[int]
     JOBS_FIELD_NUMBER: _ClassVar[int]
+    ADVICE_FIELD_NUMBER: _ClassVar[int]
     proposal: str
     strategy: str
     candidate_tree: str
@@ -615,7 +628,8 @@ class Preparation(_message.Message):
     blockers: _containers.RepeatedCompositeFieldContainer[Blocker]
     validations: _containers.RepeatedCompositeFieldContainer[ValidationState]
     jobs: _containers.RepeatedCompositeFieldContainer[Job]
-    def __init__(self, proposal: _Optional[str] = ..., strategy: _Optional[str] = ..., candidate_tree: _Optional[str] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., base: _Optional[str] = ..., changed_files: _Optional[_Iterable[str]] = ..., problem: _Optional[str] = ..., algorithm: _Optional[str] = ..., policy_version: _Optional[int] = ..., blockers: _Optional[_Iterable[_Union[Blocker, _Mapping]]] = ..., validations: _Optional[_Iterable[_Union[ValidationState, _Mapping]]] = ..., jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ...) -> None: ...
+    advice: _containers.RepeatedCompositeFieldContainer[RoomAdvice]
+    def __init__(self, proposal: _Optional[str] = ..., strategy: _Optional[str] = ..., candidate_tree: _Optional[str] = ..., conflicts: _Optional[_Iterable[_Union[Conflict, _Mapping]]] = ..., base: _Optional[str] = ..., changed_files: _Optional[_Iterable[str]] = ..., problem: _Optional[str] = ..., algorithm: _Optional[str] = ..., policy_version: _Optional[int] = ..., blockers: _Optional[_Iterable[_Union[Blocker, _Mapping]]] = ..., validations: _Optional[_Iterable[_Union[ValidationState, _Mapping]]] = ..., jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ..., advice: _Optional[_Iterable[_Union[RoomAdvice, _Mapping]]] = ...) -> None: ...
 
 class ValidationState(_message.Message):
     __slots__ = ("check", "state", "attestation_id", "job_id")
@@ -692,7 +706,7 @@ class Conflict(_message.Message):
     def __init__(self, path: _Optional[str] = ..., kind: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Attestation(_message.Message):
-    __slots__ = ("id", "tree_id", "check", "result", "policy_version", "environment_digest", "issuer", "issued_at_ms", "public_key", "signature")
+    __slots__ = ("id", "tree_id", "check", "result", "policy_version", "environment_digest", "issuer", "issued_at_ms", "public_key", "signature", "voided_by")
     ID_FIELD_NUMBER: _ClassVar[int]
     TREE_ID_FIELD_NUMBER: _ClassVar[int]
     CHECK_FIELD_NUMBER: _ClassVar[int]
@@ -703,6 +717,7 @@ class Attestation(_message.Message):
     ISSUED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
     SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    VOIDED_BY_FIELD_NUMBER: _ClassVar[int]
     id: str
     tree_id: str
     check: str
@@ -713,10 +728,11 @@ class Attestation(_message.Message):
     issued_at_ms: int
     public_key: str
     signature: str
-    def __init__(self, id: _Optional[str] = ..., tree_id: _Optional[str] = ..., check: _Optional[str] = ..., result: _Optional[str] = ..., policy_version: _Optional[int] = ..., environment_digest: _Optional[str] = ..., issuer: _Optional[str] = ..., issued_at_ms: _Optional[int] = ..., public_key: _Optional[str] = ..., signature: _Optional[str] = ...) -> None: ...
+    voided_by: str
+    def __init__(self, id: _Optional[str] = ..., tree_id: _Optional[str] = ..., check: _Optional[str] = ..., result: _Optional[str] = ..., policy_version: _Optional[int] = ..., environment_digest: _Optional[str] = ..., issuer: _Optional[str] = ..., issued_at_ms: _Optional[int] = ..., public_key: _Optional[str] = ..., signature: _Optional[str] = ..., voided_by: _Optional[str] = ...) -> None: ...
 
 class QueueEntry(_message.Message):
-    __slots__ = ("id", "stream", "proposal", "state", "enqueued_by", "enqueued_at_ms", "processed_at_ms", "outcome")
+    __slots__ = ("id", "stream", "proposal", "state", "enqueued_by", "enqueued_at_ms", "processed_at_ms", "outcome", "waiting_since_ms")
     ID_FIELD_NUMBER: _ClassVar[int]
     STREAM_FIELD_NUMBER: _ClassVar[int]
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
@@ -725,6 +741,7 @@ class QueueEntry(_message.Message):
     ENQUEUED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     PROCESSED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    WAITING_SINCE_MS_FIELD_NUMBER: _ClassVar[int]
     id: int
     stream: str
     proposal: str
@@ -733,7 +750,8 @@ class QueueEntry(_message.Message):
     enqueued_at_ms: int
     processed_at_ms: int
     outcome: str
-    def __init__(self, id: _Optional[int] = ..., stream: _Optional[str] = ..., proposal: _Optional[str] = ..., state: _Optional[str] = ..., enqueued_by: _Optional[str] = ..., enqueued_at_ms: _Optional[int] = ..., processed_at_ms: _Optional[int] = ..., outcome: _Optional[str] = ...) -> None: ...
+    waiting_since_ms: int
+    def __init__(self, id: _Optional[int] = ..., stream: _Optional[str] = ..., proposal: _Optional[str] = ..., state: _Optional[str] = ..., enqueued_by: _Optional[str] = ..., enqueued_at_ms: _Optional[int] = ..., processed_at_ms: _Optional[int] = ..., outcome: _Optional[str] = ..., waiting_since_ms: _Optional[int] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("id", "repo", "kind", "state", "validation", "result_json", "error", "attempts", "claimed_by", "claimed_until_ms", "created_at_ms", "updated_at_ms")
@@ -1450,12 +1468,44 @@ class ListAttestationsResponse(_message.Message):
     def __init__(self, attestations: _Optional[_Iterable[_Union[Attestation, _Mapping]]] = ...) -> None: ...
 
 class EnqueueRequest(_message.Message):
-    __slots__ = ("repo", "proposal")
+    __slots__ = ("repo", "proposal", "fencing_tokens")
     REPO_FIELD_NUMBER: _ClassVar[int]
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
+    FENCING_TOKENS_FIELD_NUMBER: _ClassVar[int]
     repo: str
     proposal: str
-    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ...) -> None: ...
+    fencing_tokens: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., fencing_tokens: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class RunQueueRequest(_message.Message):
+    __slots__ = ("repo", "stream", "keep_waiting")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    STREAM_FIELD_NUMBER: _ClassVar[int]
+    KEEP_WAITING_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    stream: str
+    keep_waiting: bool
+    def __init__(self, repo: _Optional[str] = ..., stream: _Optional[str] = ..., keep_waiting: _Optional[bool] = ...) -> None: ...
+
+class RecheckRequest(_message.Message):
+    __slots__ = ("repo", "proposal", "check", "reason")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    PROPOSAL_FIELD_NUMBER: _ClassVar[int]
+    CHECK_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    proposal: str
+    check: str
+    reason: str
+    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., check: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class RecheckResponse(_message.Message):
+    __slots__ = ("voided", "job")
+    VOIDED_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    voided: _containers.RepeatedScalarFieldContainer[str]
+    job: Job
+    def __init__(self, voided: _Optional[_Iterable[str]] = ..., job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
 
 class StreamRequest(_message.Message):
     __slots__ = ("repo", "stream")
@@ -1472,12 +1522,14 @@ class ListQueueResponse(_message.Message):
     def __init__(self, entries: _Optional[_Iterable[_Union[QueueEntry, _Mapping]]] = ...) -> None: ...
 
 class RunQueueResponse(_message.Message):
-    __slots__ = ("processed", "stopped_at")
+    __slots__ = ("processed", "stopped_at", "waiting")
     PROCESSED_FIELD_NUMBER: _ClassVar[int]
     STOPPED_AT_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
     processed: _containers.RepeatedCompositeFieldContainer[QueueEntry]
     stopped_at: str
-    def __init__(self, processed: _Optional[_Iterable[_Union[QueueEntry, _Mapping]]] = ..., stopped_at: _Optional[str] = ...) -> None: ...
+    waiting: _containers.RepeatedCompositeFieldContainer[QueueEntry]
+    def __init__(self, processed: _Optional[_Iterable[_Union[QueueEntry, _Mapping]]] = ..., stopped_at: _Optional[str] = ..., waiting: _Optional[_Iterable[_Union[QueueEntry, _Mapping]]] = ...) -> None: ...
 
 class SubscribeRequest(_message.Message):
     __slots__ = ("repo", "topics", "after_seq", "heartbeat_ms")
@@ -1620,3 +1672,582 @@ class FsckResponse(_message.Message):
     issues: _containers.RepeatedCompositeFieldContainer[FsckIssue]
     objects_checked: int
     def __init__(self, ok: _Optional[bool] = ..., issues: _Optional[_Iterable[_Union[FsckIssue, _Mapping]]] = ..., objects_checked: _Optional[int] = ...) -> None: ...
+
+class Agent(_message.Message):
+    __slots__ = ("name", "identity", "public_key", "role", "created_at_ms", "disabled")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    DISABLED_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    identity: str
+    public_key: str
+    role: str
+    created_at_ms: int
+    disabled: bool
+    def __init__(self, name: _Optional[str] = ..., identity: _Optional[str] = ..., public_key: _Optional[str] = ..., role: _Optional[str] = ..., created_at_ms: _Optional[int] = ..., disabled: _Optional[bool] = ...) -> None: ...
+
+class RegisterAgentRequest(_message.Message):
+    __slots__ = ("repo", "name", "public_key", "role", "replace")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    REPLACE_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    name: str
+    public_key: str
+    role: str
+    replace: bool
+    def __init__(self, repo: _Optional[str] = ..., name: _Optional[str] = ..., public_key: _Optional[str] = ..., role: _Optional[str] = ..., replace: _Optional[bool] = ...) -> None: ...
+
+class ListAgentsResponse(_message.Message):
+    __slots__ = ("agents",)
+    AGENTS_FIELD_NUMBER: _ClassVar[int]
+    agents: _containers.RepeatedCompositeFieldContainer[Agent]
+    def __init__(self, agents: _Optional[_Iterable[_Union[Agent, _Mapping]]] = ...) -> None: ...
+
+class RegisterOwnAgentRequest(_message.Message):
+    __slots__ = ("repo", "name", "public_key")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    name: str
+    public_key: str
+    def __init__(self, repo: _Optional[str] = ..., name: _Optional[str] = ..., public_key: _Optional[str] = ...) -> None: ...
+
+class OwnAgent(_message.Message):
+    __slots__ = ("agent", "token", "expires_at_ms")
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    EXPIRES_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    agent: Agent
+    token: str
+    expires_at_ms: int
+    def __init__(self, agent: _Optional[_Union[Agent, _Mapping]] = ..., token: _Optional[str] = ..., expires_at_ms: _Optional[int] = ...) -> None: ...
+
+class Run(_message.Message):
+    __slots__ = ("run_id", "agent", "identity", "task_id", "started_at_ms", "finished_at_ms", "status", "last_heartbeat_ms", "summary")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    STARTED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    LAST_HEARTBEAT_MS_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    agent: str
+    identity: str
+    task_id: str
+    started_at_ms: int
+    finished_at_ms: int
+    status: str
+    last_heartbeat_ms: int
+    summary: str
+    def __init__(self, run_id: _Optional[str] = ..., agent: _Optional[str] = ..., identity: _Optional[str] = ..., task_id: _Optional[str] = ..., started_at_ms: _Optional[int] = ..., finished_at_ms: _Optional[int] = ..., status: _Optional[str] = ..., last_heartbeat_ms: _Optional[int] = ..., summary: _Optional[str] = ...) -> None: ...
+
+class StartRunRequest(_message.Message):
+    __slots__ = ("repo", "agent", "task_id", "idempotency_key", "take_over")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    TAKE_OVER_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    agent: str
+    task_id: str
+    idempotency_key: str
+    take_over: bool
+    def __init__(self, repo: _Optional[str] = ..., agent: _Optional[str] = ..., task_id: _Optional[str] = ..., idempotency_key: _Optional[str] = ..., take_over: _Optional[bool] = ...) -> None: ...
+
+class ListRunsRequest(_message.Message):
+    __slots__ = ("repo", "agent", "active_only", "limit")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    ACTIVE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    agent: str
+    active_only: bool
+    limit: int
+    def __init__(self, repo: _Optional[str] = ..., agent: _Optional[str] = ..., active_only: _Optional[bool] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class ListRunsResponse(_message.Message):
+    __slots__ = ("runs",)
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    runs: _containers.RepeatedCompositeFieldContainer[Run]
+    def __init__(self, runs: _Optional[_Iterable[_Union[Run, _Mapping]]] = ...) -> None: ...
+
+class RunRequest(_message.Message):
+    __slots__ = ("repo", "run_id")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    run_id: str
+    def __init__(self, repo: _Optional[str] = ..., run_id: _Optional[str] = ...) -> None: ...
+
+class HeartbeatResponse(_message.Message):
+    __slots__ = ("server_time_ms",)
+    SERVER_TIME_MS_FIELD_NUMBER: _ClassVar[int]
+    server_time_ms: int
+    def __init__(self, server_time_ms: _Optional[int] = ...) -> None: ...
+
+class CompleteRunRequest(_message.Message):
+    __slots__ = ("repo", "run_id", "status", "summary")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    run_id: str
+    status: str
+    summary: str
+    def __init__(self, repo: _Optional[str] = ..., run_id: _Optional[str] = ..., status: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
+
+class ReapRunsRequest(_message.Message):
+    __slots__ = ("repo", "stale_after_ms", "dry_run")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    STALE_AFTER_MS_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    stale_after_ms: int
+    dry_run: bool
+    def __init__(self, repo: _Optional[str] = ..., stale_after_ms: _Optional[int] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class ReapRunsResponse(_message.Message):
+    __slots__ = ("runs", "released_leases", "revoked_credentials", "dry_run")
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    RELEASED_LEASES_FIELD_NUMBER: _ClassVar[int]
+    REVOKED_CREDENTIALS_FIELD_NUMBER: _ClassVar[int]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    runs: _containers.RepeatedCompositeFieldContainer[Run]
+    released_leases: _containers.RepeatedScalarFieldContainer[str]
+    revoked_credentials: int
+    dry_run: bool
+    def __init__(self, runs: _Optional[_Iterable[_Union[Run, _Mapping]]] = ..., released_leases: _Optional[_Iterable[str]] = ..., revoked_credentials: _Optional[int] = ..., dry_run: _Optional[bool] = ...) -> None: ...
+
+class Task(_message.Message):
+    __slots__ = ("id", "title", "description", "owner", "state", "scope", "created_by", "created_at_ms", "updated_at_ms", "depends_on", "ready")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    CREATED_BY_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    UPDATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    DEPENDS_ON_FIELD_NUMBER: _ClassVar[int]
+    READY_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    title: str
+    description: str
+    owner: str
+    state: str
+    scope: _containers.RepeatedScalarFieldContainer[str]
+    created_by: str
+    created_at_ms: int
+    updated_at_ms: int
+    depends_on: _containers.RepeatedScalarFieldContainer[str]
+    ready: bool
+    def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., description: _Optional[str] = ..., owner: _Optional[str] = ..., state: _Optional[str] = ..., scope: _Optional[_Iterable[str]] = ..., created_by: _Optional[str] = ..., created_at_ms: _Optional[int] = ..., updated_at_ms: _Optional[int] = ..., depends_on: _Optional[_Iterable[str]] = ..., ready: _Optional[bool] = ...) -> None: ...
+
+class CreateTaskRequest(_message.Message):
+    __slots__ = ("repo", "title", "description", "scope", "depends_on", "idempotency_key")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    DEPENDS_ON_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    title: str
+    description: str
+    scope: _containers.RepeatedScalarFieldContainer[str]
+    depends_on: _containers.RepeatedScalarFieldContainer[str]
+    idempotency_key: str
+    def __init__(self, repo: _Optional[str] = ..., title: _Optional[str] = ..., description: _Optional[str] = ..., scope: _Optional[_Iterable[str]] = ..., depends_on: _Optional[_Iterable[str]] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+
+class ListTasksRequest(_message.Message):
+    __slots__ = ("repo", "state", "ready_only", "page_size", "page_token")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    READY_ONLY_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    state: str
+    ready_only: bool
+    page_size: int
+    page_token: str
+    def __init__(self, repo: _Optional[str] = ..., state: _Optional[str] = ..., ready_only: _Optional[bool] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListTasksResponse(_message.Message):
+    __slots__ = ("tasks", "next_page_token")
+    TASKS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    tasks: _containers.RepeatedCompositeFieldContainer[Task]
+    next_page_token: str
+    def __init__(self, tasks: _Optional[_Iterable[_Union[Task, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class TaskRequest(_message.Message):
+    __slots__ = ("repo", "id")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    id: str
+    def __init__(self, repo: _Optional[str] = ..., id: _Optional[str] = ...) -> None: ...
+
+class AddDependencyRequest(_message.Message):
+    __slots__ = ("repo", "task", "depends_on")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    DEPENDS_ON_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    task: str
+    depends_on: str
+    def __init__(self, repo: _Optional[str] = ..., task: _Optional[str] = ..., depends_on: _Optional[str] = ...) -> None: ...
+
+class FinishTaskRequest(_message.Message):
+    __slots__ = ("repo", "id", "state")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    id: str
+    state: str
+    def __init__(self, repo: _Optional[str] = ..., id: _Optional[str] = ..., state: _Optional[str] = ...) -> None: ...
+
+class Lease(_message.Message):
+    __slots__ = ("id", "scope", "holder", "exclusive", "fencing_token", "acquired_at_ms", "expires_at_ms", "released_at_ms", "task_id", "end_reason")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    HOLDER_FIELD_NUMBER: _ClassVar[int]
+    EXCLUSIVE_FIELD_NUMBER: _ClassVar[int]
+    FENCING_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    ACQUIRED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    EXPIRES_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    RELEASED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    END_REASON_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    scope: str
+    holder: str
+    exclusive: bool
+    fencing_token: int
+    acquired_at_ms: int
+    expires_at_ms: int
+    released_at_ms: int
+    task_id: str
+    end_reason: str
+    def __init__(self, id: _Optional[str] = ..., scope: _Optional[str] = ..., holder: _Optional[str] = ..., exclusive: _Optional[bool] = ..., fencing_token: _Optional[int] = ..., acquired_at_ms: _Optional[int] = ..., expires_at_ms: _Optional[int] = ..., released_at_ms: _Optional[int] = ..., task_id: _Optional[str] = ..., end_reason: _Optional[str] = ...) -> None: ...
+
+class AcquireLeaseRequest(_message.Message):
+    __slots__ = ("repo", "scope", "exclusive", "ttl_ms", "task_id", "idempotency_key")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    EXCLUSIVE_FIELD_NUMBER: _ClassVar[int]
+    TTL_MS_FIELD_NUMBER: _ClassVar[int]
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    scope: str
+    exclusive: bool
+    ttl_ms: int
+    task_id: str
+    idempotency_key: str
+    def __init__(self, repo: _Optional[str] = ..., scope: _Optional[str] = ..., exclusive: _Optional[bool] = ..., ttl_ms: _Optional[int] = ..., task_id: _Optional[str] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+
+class AcquireLeaseResponse(_message.Message):
+    __slots__ = ("lease", "overlapping")
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    OVERLAPPING_FIELD_NUMBER: _ClassVar[int]
+    lease: Lease
+    overlapping: _containers.RepeatedCompositeFieldContainer[Lease]
+    def __init__(self, lease: _Optional[_Union[Lease, _Mapping]] = ..., overlapping: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ...) -> None: ...
+
+class ListLeasesRequest(_message.Message):
+    __slots__ = ("repo", "active_only", "limit")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    ACTIVE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    active_only: bool
+    limit: int
+    def __init__(self, repo: _Optional[str] = ..., active_only: _Optional[bool] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class ListLeasesResponse(_message.Message):
+    __slots__ = ("leases", "truncated")
+    LEASES_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    leases: _containers.RepeatedCompositeFieldContainer[Lease]
+    truncated: bool
+    def __init__(self, leases: _Optional[_Iterable[_Union[Lease, _Mapping]]] = ..., truncated: _Optional[bool] = ...) -> None: ...
+
+class ExtendLeaseRequest(_message.Message):
+    __slots__ = ("repo", "lease_id", "ttl_ms")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    LEASE_ID_FIELD_NUMBER: _ClassVar[int]
+    TTL_MS_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    lease_id: str
+    ttl_ms: int
+    def __init__(self, repo: _Optional[str] = ..., lease_id: _Optional[str] = ..., ttl_ms: _Optional[int] = ...) -> None: ...
+
+class LeaseRequest(_message.Message):
+    __slots__ = ("repo", "lease_id")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    LEASE_ID_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    lease_id: str
+    def __init__(self, repo: _Optional[str] = ..., lease_id: _Optional[str] = ...) -> None: ...
+
+class ProvenanceRecord(_message.Message):
+    __slots__ = ("changeset", "agent", "run_id", "task_id", "model", "prompt_digest", "parameters", "checks_run", "inputs", "rationale", "created_at_ms")
+    class ParametersEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    CHANGESET_FIELD_NUMBER: _ClassVar[int]
+    AGENT_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    PROMPT_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    CHECKS_RUN_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    RATIONALE_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    changeset: str
+    agent: str
+    run_id: str
+    task_id: str
+    model: str
+    prompt_digest: str
+    parameters: _containers.ScalarMap[str, str]
+    checks_run: _containers.RepeatedScalarFieldContainer[str]
+    inputs: _containers.RepeatedScalarFieldContainer[str]
+    rationale: str
+    created_at_ms: int
+    def __init__(self, changeset: _Optional[str] = ..., agent: _Optional[str] = ..., run_id: _Optional[str] = ..., task_id: _Optional[str] = ..., model: _Optional[str] = ..., prompt_digest: _Optional[str] = ..., parameters: _Optional[_Mapping[str, str]] = ..., checks_run: _Optional[_Iterable[str]] = ..., inputs: _Optional[_Iterable[str]] = ..., rationale: _Optional[str] = ..., created_at_ms: _Optional[int] = ...) -> None: ...
+
+class ProvenanceEntry(_message.Message):
+    __slots__ = ("id", "record", "public_key", "signature", "verified", "created_at_ms")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    VERIFIED_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    record: ProvenanceRecord
+    public_key: str
+    signature: str
+    verified: bool
+    created_at_ms: int
+    def __init__(self, id: _Optional[int] = ..., record: _Optional[_Union[ProvenanceRecord, _Mapping]] = ..., public_key: _Optional[str] = ..., signature: _Optional[str] = ..., verified: _Optional[bool] = ..., created_at_ms: _Optional[int] = ...) -> None: ...
+
+class SubmitProvenanceRequest(_message.Message):
+    __slots__ = ("repo", "record", "signature")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    RECORD_FIELD_NUMBER: _ClassVar[int]
+    SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    record: ProvenanceRecord
+    signature: str
+    def __init__(self, repo: _Optional[str] = ..., record: _Optional[_Union[ProvenanceRecord, _Mapping]] = ..., signature: _Optional[str] = ...) -> None: ...
+
+class ListProvenanceRequest(_message.Message):
+    __slots__ = ("repo", "changeset")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    CHANGESET_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    changeset: str
+    def __init__(self, repo: _Optional[str] = ..., changeset: _Optional[str] = ...) -> None: ...
+
+class ListProvenanceResponse(_message.Message):
+    __slots__ = ("entries",)
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    entries: _containers.RepeatedCompositeFieldContainer[ProvenanceEntry]
+    def __init__(self, entries: _Optional[_Iterable[_Union[ProvenanceEntry, _Mapping]]] = ...) -> None: ...
+
+class ClaimJobRequest(_message.Message):
+    __slots__ = ("repo", "kinds", "worker", "lease_ms", "wait_ms")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FIELD_NUMBER: _ClassVar[int]
+    LEASE_MS_FIELD_NUMBER: _ClassVar[int]
+    WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    kinds: _containers.RepeatedScalarFieldContainer[str]
+    worker: str
+    lease_ms: int
+    wait_ms: int
+    def __init__(self, repo: _Optional[str] = ..., kinds: _Optional[_Iterable[str]] = ..., worker: _Optional[str] = ..., lease_ms: _Optional[int] = ..., wait_ms: _Optional[int] = ...) -> None: ...
+
+class ClaimJobResponse(_message.Message):
+    __slots__ = ("job",)
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    job: Job
+    def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
+
+class ListJobsRequest(_message.Message):
+    __slots__ = ("repo", "state", "limit", "proposal")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    PROPOSAL_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    state: str
+    limit: int
+    proposal: str
+    def __init__(self, repo: _Optional[str] = ..., state: _Optional[str] = ..., limit: _Optional[int] = ..., proposal: _Optional[str] = ...) -> None: ...
+
+class ListJobsResponse(_message.Message):
+    __slots__ = ("jobs",)
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    jobs: _containers.RepeatedCompositeFieldContainer[Job]
+    def __init__(self, jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ...) -> None: ...
+
+class JobRequest(_message.Message):
+    __slots__ = ("repo", "job_id")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    job_id: str
+    def __init__(self, repo: _Optional[str] = ..., job_id: _Optional[str] = ...) -> None: ...
+
+class HeartbeatJobRequest(_message.Message):
+    __slots__ = ("repo", "job_id", "worker", "lease_ms", "fencing_token")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FIELD_NUMBER: _ClassVar[int]
+    LEASE_MS_FIELD_NUMBER: _ClassVar[int]
+    FENCING_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    job_id: str
+    worker: str
+    lease_ms: int
+    fencing_token: int
+    def __init__(self, repo: _Optional[str] = ..., job_id: _Optional[str] = ..., worker: _Optional[str] = ..., lease_ms: _Optional[int] = ..., fencing_token: _Optional[int] = ...) -> None: ...
+
+class CompleteJobRequest(_message.Message):
+    __slots__ = ("repo", "job_id", "worker", "result_json", "attestation", "stale", "fencing_token")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FIELD_NUMBER: _ClassVar[int]
+    RESULT_JSON_FIELD_NUMBER: _ClassVar[int]
+    ATTESTATION_FIELD_NUMBER: _ClassVar[int]
+    STALE_FIELD_NUMBER: _ClassVar[int]
+    FENCING_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    job_id: str
+    worker: str
+    result_json: str
+    attestation: Attestation
+    stale: bool
+    fencing_token: int
+    def __init__(self, repo: _Optional[str] = ..., job_id: _Optional[str] = ..., worker: _Optional[str] = ..., result_json: _Optional[str] = ..., attestation: _Optional[_Union[Attestation, _Mapping]] = ..., stale: _Optional[bool] = ..., fencing_token: _Optional[int] = ...) -> None: ...
+
+class FailJobRequest(_message.Message):
+    __slots__ = ("repo", "job_id", "worker", "error", "retry_after_ms", "fencing_token")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    JOB_ID_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    RETRY_AFTER_MS_FIELD_NUMBER: _ClassVar[int]
+    FENCING_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    job_id: str
+    worker: str
+    error: str
+    retry_after_ms: int
+    fencing_token: int
+    def __init__(self, repo: _Optional[str] = ..., job_id: _Optional[str] = ..., worker: _Optional[str] = ..., error: _Optional[str] = ..., retry_after_ms: _Optional[int] = ..., fencing_token: _Optional[int] = ...) -> None: ...
+
+class GetCandidateRequest(_message.Message):
+    __slots__ = ("repo", "proposal", "expected_tree_id", "page_size", "page_token")
+    REPO_FIELD_NUMBER: _ClassVar[int]
+    PROPOSAL_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_TREE_ID_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    repo: str
+    proposal: str
+    expected_tree_id: str
+    page_size: int
+    page_token: str
+    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., expected_tree_id: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ServiceKey(_message.Message):
+    __slots__ = ("id", "subject", "public_key", "description", "scope", "created_by", "created_at_ms", "revoked_at_ms", "last_used_ms")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    CREATED_BY_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    REVOKED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    LAST_USED_MS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    subject: str
+    public_key: str
+    description: str
+    scope: Scope
+    created_by: str
+    created_at_ms: int
+    revoked_at_ms: int
+    last_used_ms: int
+    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., public_key: _Optional[str] = ..., description: _Optional[str] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ..., created_by: _Optional[str] = ..., created_at_ms: _Optional[int] = ..., revoked_at_ms: _Optional[int] = ..., last_used_ms: _Optional[int] = ...) -> None: ...
+
+class EnrolServiceKeyRequest(_message.Message):
+    __slots__ = ("subject", "public_key", "description", "scope")
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
+    subject: str
+    public_key: str
+    description: str
+    scope: Scope
+    def __init__(self, subject: _Optional[str] = ..., public_key: _Optional[str] = ..., description: _Optional[str] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ...) -> None: ...
+
+class ListServiceKeysRequest(_message.Message):
+    __slots__ = ("include_revoked",)
+    INCLUDE_REVOKED_FIELD_NUMBER: _ClassVar[int]
+    include_revoked: bool
+    def __init__(self, include_revoked: _Optional[bool] = ...) -> None: ...
+
+class ListServiceKeysResponse(_message.Message):
+    __slots__ = ("keys",)
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    keys: _containers.RepeatedCompositeFieldContainer[ServiceKey]
+    def __init__(self, keys: _Optional[_Iterable[_Union[ServiceKey, _Mapping]]] = ...) -> None: ...
+
+class RevokeServiceKeyRequest(_message.Message):
+    __slots__ = ("key_id",)
+    KEY_ID_FIELD_NUMBER: _ClassVar[int]
+    key_id: str
+    def __init__(self, key_id: _Optional[str] = ...) -> None: ...
+
+class KeyProof(_message.Message):
+    __slots__ = ("public_key", "issued_at_ms", "nonce", "signature")
+    PUBLIC_KEY_FIELD_NUMBER: _ClassVar[int]
+    ISSUED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    NONCE_FIELD_NUMBER: _ClassVar[int]
+    SIGNATURE_FIELD_NUMBER: _ClassVar[int]
+    public_key: str
+    issued_at_ms: int
+    nonce: str
+    signature: str
+    def __init__(self, public_key: _Optional[str] = ..., issued_at_ms: _Optional[int] = ..., nonce: _Optional[str] = ..., signature: _Optional[str] = ...) -> None: ...
