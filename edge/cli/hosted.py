@@ -7,13 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge.cli.connect import Command, calls_server
+from edge.cli.connect import Command, calls_server, checked_url, find_server
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
     from edge.client.http import Server
+    from edge.common.signing import Signer
 
 stream_option = click.option("--stream", help="A branch. [default: the repository's default]")
+key_option = click.option(
+    "--key",
+    "key_file",
+    type=click.Path(path_type=Path),
+    envvar="SIGNALBOX_KEY_FILE",
+    metavar="FILE",
+    help="A key from `signalbox key enrol`. Also read from SIGNALBOX_KEY_FILE.",
+)
 
 
 def calls_agwp(command: Command) -> Command:
@@ -37,17 +46,32 @@ def calls_repo(command: Command) -> Command:
     @calls_agwp
     @wraps(command)
     def run(client: "Client", repo: str | None, **arguments: Any) -> None:
-        client.repo = _repo_here(client.url) if repo is None else repo.lower()
+        client.repo = repo_here(client.url) if repo is None else repo.lower()
         command(client, **arguments)
 
     return run
+
+
+def service_client(key: "Signer | None", data: str | None, config: Path | None) -> "Client":
+    """Signs in with the key unless SIGNALBOX_TOKEN is set, and never as a person in its place."""
+    from edge.client.agwp import Client
+
+    if key is None or os.getenv("SIGNALBOX_TOKEN", "").strip():
+        server = find_server(data, config)
+        return Client(server.url, server.token)
+    if url := os.getenv("SIGNALBOX_URL"):
+        return Client(checked_url(url), key=key)
+    try:
+        return Client(find_server(data, config).url, key=key)
+    except click.ClickException:
+        raise click.ClickException("set SIGNALBOX_URL to the server's address") from None
 
 
 def stream_or_default(client: "Client", stream: str | None) -> str:
     return stream or str(client.call("Repository.Describe")["default_stream"])
 
 
-def _repo_here(server_url: str) -> str:
+def repo_here(server_url: str) -> str:
     from edge.client.checkout import find_checkout
     from edge.client.clone import hosted_remotes
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, count
-from typing import Any, BinaryIO, Self, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
 
 import httpx
 import orjson
@@ -21,22 +21,35 @@ from edge.client.home import server_address
 from edge.client.http import http_client
 from edge.common.agwp.methods import METHODS, Method
 
+if TYPE_CHECKING:
+    from edge.client.agwp.key_tokens import KeyTokens
+    from edge.common.signing import Signer
+
 T = TypeVar("T")
 Answer = dict[str, Any]
+_Build = Callable[[dict[str, str]], httpx.Request]  # given the headers that say who calls
 
 _CHUNK_BYTES = 1024 * 1024
 # Lets the server's own `deadline_exceeded` arrive before the socket is given up.
 _GRACE_SECONDS = 5
+_GIT_HEADERS = {
+    "Content-Type": "application/x-git-upload-pack-request",
+    "Git-Protocol": "version=2",
+}
 
 
 class Client:
-    """Keeps its connections open, and may be shared between threads."""
+    """Keeps its connections open, and may be shared between threads.
+
+    With an enrolled `key` in place of a token, it gets its own tokens and renews them.
+    """
 
     def __init__(
         self,
         url: str,
         token: str = "",
         *,
+        key: "Signer | None" = None,
         repo: str = "",
         run_id: str = "",
         timeout: float = 60,
@@ -47,6 +60,13 @@ class Client:
         self.repo, self.run_id, self.timeout = repo, run_id, timeout
         self._token, self._attempts, self._sleep = token, attempts, sleep
         self._http = http_client(self.url, timeout)
+        self._key_tokens: KeyTokens | None = None
+        if key and not token:
+            from edge.client.agwp import key_tokens  # most commands need no cryptography
+
+            self._key_tokens = key_tokens.KeyTokens(
+                key, partial(self.call, "Admin.ExchangeServiceKey")
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -98,7 +118,7 @@ class Client:
         method, object_id = METHODS["Object.Upload"], digest.hexdigest()
         request = Encoded(path_of(method, {"repo": repo or self.repo, "object_id": object_id}))
         length = len(header) + size
-        self._repeating(method, lambda: self._json(self._send(method, request, envelope(), length)))
+        self._repeating(method, lambda: self._json(self._send(method, request, envelope, length)))
         return object_id
 
     def download(self, operation: str, /, **fields: Any) -> Generator[bytes, None, None]:
@@ -106,6 +126,18 @@ class Client:
         method = METHODS[operation]
         send = partial(self._send, method, self._encode(method, fields))
         with closing(self._repeating(method, send)) as response, network_failures(self.url):
+            yield from response.iter_bytes()
+
+    def git_fetch(self, request: bytes, *, repo: str = "") -> Generator[bytes, None, None]:
+        """The answer, in pieces, to one request in version 2 of Git's protocol."""
+        path = path_of(METHODS["Repository.Describe"], {"repo": repo or self.repo})
+        url = f"/git/{path.removeprefix('/v1/repos/')}.git/git-upload-pack"
+
+        def build(credential: dict[str, str]) -> httpx.Request:
+            headers = _GIT_HEADERS | credential
+            return self._http.build_request("POST", url, content=request, headers=headers)
+
+        with closing(self._signed_in(build)) as response, network_failures(self.url):
             yield from response.iter_bytes()
 
     def replay(self, after_seq: int = 0, topics: str = "", *, repo: str = "") -> Iterator[Answer]:
@@ -137,6 +169,7 @@ class Client:
         # Heartbeats come well within the timeout, so silence means a dead connection.
         fields = {"repo": repo, "topics": topics, "heartbeat_ms": min(15_000, self._ms() // 3)}
         while True:
+            response = None
             try:
                 response = self._send(method, encode(method, fields | {"after_seq": seq}))
                 failures = 0
@@ -148,6 +181,8 @@ class Client:
             except (ValueError, KeyError, TypeError):
                 raise not_signalbox(self.url) from None
             except AgwpError as error:
+                if response and self._key_tokens and error.code == "unauthenticated":
+                    continue  # the stream outlived its token
                 if not error.retryable:
                     raise
                 if (failures := failures + 1) == 1:
@@ -174,27 +209,50 @@ class Client:
             self._sleep(pause)
 
     def _send(
-        self, method: Method, request: Encoded, upload: Iterator[bytes] | None = None, size: int = 0
+        self,
+        method: Method,
+        request: Encoded,
+        upload: Callable[[], Iterator[bytes]] | None = None,
+        size: int = 0,
     ) -> httpx.Response:
         """A successful response, whose body has yet to be read."""
         headers = {
-            "Authorization": self._token and f"Bearer {self._token}",
             "ag-run": self.run_id,
             "Request-Timeout": "" if upload or method.streams_responses else str(self._ms()),
             "Content-Type": "application/json" if request.body else "",
         }
         if upload:
             headers |= {"Content-Type": "application/octet-stream", "Content-Length": str(size)}
-        with network_failures(self.url):
-            built = self._http.build_request(
+
+        def build(credential: dict[str, str]) -> httpx.Request:
+            return self._http.build_request(
                 method.verb,
                 request.path,
                 params=request.query,
-                content=upload or request.body,
-                headers={name: value for name, value in headers.items() if value},
+                content=upload() if upload else request.body,
+                headers={name: value for name, value in headers.items() if value} | credential,
                 timeout=self.timeout + _GRACE_SECONDS,
             )
-            response = self._http.send(built, stream=True)
+
+        return self._sent(build, self._token) if method.is_open else self._signed_in(build)
+
+    def _signed_in(self, build: _Build) -> httpx.Response:
+        if not self._key_tokens:
+            return self._sent(build, self._token)
+        token = self._key_tokens.current()
+        try:
+            return self._sent(build, token)
+        except AgwpError as error:
+            if error.code != "unauthenticated":
+                raise
+        # Refused at the door, so any call is safe to send again.
+        self._key_tokens.forget(token)
+        return self._sent(build, self._key_tokens.current())
+
+    def _sent(self, build: _Build, token: str) -> httpx.Response:
+        with network_failures(self.url):
+            request = build({"Authorization": f"Bearer {token}"} if token else {})
+            response = self._http.send(request, stream=True)
             if response.is_success:
                 return response
             with closing(response):

@@ -36,6 +36,11 @@ def refusal(info: Mapping[str, Any]) -> AgwpError:
 
 
 def failure_in(response: httpx.Response, url: str) -> AgwpError:
+    if response.url.path.endswith("/git-upload-pack") and "X-Request-Id" in response.headers:
+        # Git's routes refuse in plain words.
+        code = "unauthenticated" if response.status_code == 401 else None
+        is_passing = response.status_code in (429, *_GATEWAY_STATUSES)
+        return AgwpError(scrub_line(response.text, 500), code, retryable=is_passing)
     try:
         return refusal(response.json()["error"])
     except (ValueError, KeyError, TypeError, RecursionError):
