@@ -25,12 +25,13 @@ class Credential(NamedTuple):
     grantors: str = "[]"  # JSON
     revoked_ts: int | None = None
     last_used_ts: int | None = None
+    run_id: str | None = None
 
 
 class Standing(NamedTuple):
     """What a credential's use depends on besides its own row."""
 
-    disabled: int  # the account that it acts as, or its sponsor's
+    disabled: int  # the account that it acts as or for, or its sponsor's
     provider: str | None
     signed_in_ts: int | None
     groups: str | None
@@ -42,7 +43,9 @@ _BY_HASH = f"""
     SELECT {_COLUMNS}, coalesce(own.disabled OR sponsor.disabled, 0),
         own.provider, own.signed_in_ts, own.groups
     FROM credentials AS c
-        LEFT JOIN accounts AS own ON own.login = substr(c.subject, 6) AND c.subject GLOB 'user:*'
+        LEFT JOIN accounts AS own ON own.login = CASE
+            WHEN c.subject GLOB 'user:*' THEN substr(c.subject, 6)
+            WHEN c.subject GLOB 'agent:*@*' THEN substr(c.subject, instr(c.subject, '@') + 1) END
         LEFT JOIN accounts AS sponsor ON sponsor.login = c.sponsor
     WHERE hash = ?"""
 _NEWEST_FIRST = "ORDER BY c.created_ts DESC, c.rowid DESC"
@@ -84,6 +87,10 @@ def scoped(db: Db, subject: str | None, include_ended: bool, now: int) -> Iterab
 def sponsored_by(db: Db, login: str) -> list[str]:
     sql = "SELECT id FROM credentials WHERE sponsor = ? AND kind = 'scoped' AND revoked_ts IS NULL"
     return column(db, sql, login)
+
+
+def bound_to(db: Db, run_id: str) -> list[str]:
+    return column(db, "SELECT id FROM credentials WHERE run_id = ? AND revoked_ts IS NULL", run_id)
 
 
 def of_room(db: Db, room_id: int) -> list[Credential]:

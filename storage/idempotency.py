@@ -18,21 +18,22 @@ class Record(NamedTuple):
     body: bytes
 
 
-def find(db: Db, key: Key, since: int) -> Record | None:
+def find(db: Db, key: Key, now: int) -> Record | None:
     sql = """SELECT fingerprint, status, body FROM idempotency
-             WHERE credential = ? AND scope = ? AND key = ? AND created_ts > ?"""
-    return first(Record, db, sql, *key, since)
+             WHERE credential = ? AND scope = ? AND key = ? AND expires_ts > ?"""
+    return first(Record, db, sql, *key, now)
 
 
-def save(db: Db, key: Key, record: Record, now: int) -> None:
-    run(db, "INSERT OR REPLACE INTO idempotency VALUES (?, ?, ?, ?, ?, ?, ?)", *key, *record, now)
+def save(db: Db, key: Key, record: Record, expires_ts: int) -> None:
+    sql = "INSERT OR REPLACE INTO idempotency VALUES (?, ?, ?, ?, ?, ?, ?)"
+    run(db, sql, *key, *record, expires_ts)
 
 
 def delete_scope(db: Db, scope: str) -> None:
     run(db, "DELETE FROM idempotency WHERE scope = ?", scope)
 
 
-def delete_older(db: Db, cutoff: int, limit: int) -> int:
+def delete_expired(db: Db, now: int, limit: int) -> int:
     sql = """DELETE FROM idempotency WHERE rowid IN (
-                 SELECT rowid FROM idempotency WHERE created_ts <= ? LIMIT ?)"""
-    return run(db, sql, cutoff, limit)
+                 SELECT rowid FROM idempotency WHERE expires_ts <= ? LIMIT ?)"""
+    return run(db, sql, now, limit)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from storage.database import Db
-from storage.sql import insert_into, rows, run, value
+from storage.sql import first, insert_into, rows, run
 
 
 class Entry(NamedTuple):
@@ -15,6 +15,8 @@ class Entry(NamedTuple):
     enqueued_at_ms: int
     processed_at_ms: int = 0
     outcome: str = ""
+    waiting_since_ms: int = 0
+    fencing_tokens: str = "[]"  # JSON
 
 
 _SELECT = f"SELECT {', '.join(Entry._fields)} FROM queue WHERE repo_id = ? AND stream = ?"
@@ -25,15 +27,20 @@ def add(db: Db, repo_id: int, entry: Entry) -> None:
 
 
 def mark(db: Db, repo_id: int, entry: Entry) -> None:
-    sql = """UPDATE queue SET state = ?, processed_at_ms = ?, outcome = ?
+    sql = """UPDATE queue SET state = ?, processed_at_ms = ?, outcome = ?, waiting_since_ms = ?
              WHERE repo_id = ? AND stream = ? AND id = ?"""
-    run(db, sql, entry.state, entry.processed_at_ms, entry.outcome, repo_id, entry.stream, entry.id)
+    progress = entry.state, entry.processed_at_ms, entry.outcome, entry.waiting_since_ms
+    run(db, sql, *progress, repo_id, entry.stream, entry.id)
 
 
-def holds(db: Db, repo_id: int, stream: str, proposal: str) -> bool:
-    sql = """SELECT 1 FROM queue
-             WHERE repo_id = ? AND stream = ? AND proposal = ? AND state = 'queued'"""
-    return bool(value(db, sql, repo_id, stream, proposal))
+def set_tokens(db: Db, repo_id: int, entry: Entry) -> None:
+    sql = "UPDATE queue SET fencing_tokens = ? WHERE repo_id = ? AND stream = ? AND id = ?"
+    run(db, sql, entry.fencing_tokens, repo_id, entry.stream, entry.id)
+
+
+def queued(db: Db, repo_id: int, stream: str, proposal: str) -> Entry | None:
+    sql = f"{_SELECT} AND proposal = ? AND state = 'queued'"
+    return first(Entry, db, sql, repo_id, stream, proposal)
 
 
 def waiting(db: Db, repo_id: int, stream: str) -> list[Entry]:

@@ -46,7 +46,7 @@ def after(db: Db, repo_id: int, seq: int, limit: int) -> list[Entry]:
     return rows(Entry, db, f"{_SELECT} AND seq > ? ORDER BY seq LIMIT ?", repo_id, seq, limit)
 
 
-def walk(db: Db, repo_id: int, *, newest_first: bool = False) -> Iterator[Entry]:
-    """The whole log, lazily."""
-    order = "DESC" if newest_first else "ASC"
-    return map(Entry._make, db.execute(f"{_SELECT} ORDER BY seq {order}", (repo_id,)))
+def walk(db: Db, repo_id: int, *, newest_first: bool = False, before: int = 0) -> Iterator[Entry]:
+    """The whole log, or all of it before a seq, lazily."""
+    sql = f"{_SELECT} AND seq < ? ORDER BY seq {'DESC' if newest_first else 'ASC'}"
+    return map(Entry._make, db.execute(sql, (repo_id, min(before or 2**63, 2**63 - 1))))

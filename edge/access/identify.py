@@ -11,13 +11,16 @@ from edge.access.permissions import Authority, Scope
 from edge.access.principal import BOOTSTRAP_ADMIN, USER, Principal
 from edge.access.providers.base import Profile
 from edge.access.roles import grants_of
+from edge.access.run_binding import how_it_ended
 from edge.common import tokens
+from edge.common.identities import owner_of
 from edge.common.times import DAY, MINUTE
 from edge.core.clock import NEVER, Clock
 from edge.core.errors import Code, Refusal
-from storage import accounts, credentials
+from storage import accounts, credentials, runs
 from storage.credentials import Credential, Standing
 from storage.database import Database
+from storage.runs import Run
 
 MACHINE_IDLE_MS = 90 * DAY
 # A credential's last use is stored this coarsely, so that reads do not turn into writes.
@@ -50,7 +53,7 @@ class Identifier:
         now = self._clock()
         found = self._live_credential(token_hash, now)
         if not found or found[0].kind == "developer":
-            raise _not_live(token)
+            raise self._not_live(token, token_hash)
         credential, standing = found
         vouched_until = (standing.signed_in_ts or 0) + self._reauth_days * DAY
         valid_until = credential.expires_ts or NEVER
@@ -61,7 +64,8 @@ class Identifier:
             valid_until = min(valid_until, vouched_until)
         # A provider's word on someone's groups lapses with their sign-in.
         groups = credential.groups or (standing.groups if vouched_until > now else None) or "[]"
-        authority, group_names = self._authority(credential.subject, groups, credential.scope)
+        holder = owner_of(credential.subject) or credential.subject
+        authority, group_names = self._authority(holder, groups, credential.scope)
         assert credential.kind != "developer"
         return Principal(
             credential.kind,
@@ -71,6 +75,7 @@ class Identifier:
             valid_until,
             group_names,
             credential.sponsor,
+            authority.scope.run_id,
         )
 
     def identify_vouched(self, profile: Profile) -> Principal:
@@ -94,11 +99,25 @@ class Identifier:
         credential, standing = found
         if credential.revoked_ts or standing.disabled or (credential.expires_ts or NEVER) <= now:
             return None
-        if credential.kind == "scoped" and not self._minters_stand(credential):
+        if credential.kind == "scoped" and (
+            not self._minters_stand(credential) or self._ended_run(credential)
+        ):
             return None
         if now - (credential.last_used_ts or 0) >= _USE_PRECISION_MS:
             self._note_use(credential, now)
         return found
+
+    def _ended_run(self, credential: Credential) -> Run | None:
+        run = runs.by_id(self._db, credential.run_id) if credential.run_id else None
+        return run if run and run.status != "running" else None
+
+    def _not_live(self, token: str, token_hash: bytes) -> Refusal:
+        if token.startswith((tokens.MACHINE, tokens.BROWSER)):
+            return Refusal(Code.signed_out, "You are signed out. Run `signalbox login`.")
+        found = credentials.by_hash(self._db, token_hash)
+        if run := found and self._ended_run(found[0]):
+            return Refusal(Code.invalid_token, f"The token ended with its run: {how_it_ended(run)}")
+        return Refusal(Code.invalid_token, "The token is unknown, expired or revoked.")
 
     def _minters_stand(self, credential: Credential) -> bool:
         sponsor = credential.sponsor or ""
@@ -134,9 +153,3 @@ class Identifier:
     ) -> tuple[Authority, tuple[str, ...]]:
         groups = tuple(orjson.loads(groups_json))
         return Authority(grants_of(self._db, identity, groups), Scope.from_json(scope_json)), groups
-
-
-def _not_live(token: str) -> Refusal:
-    if token.startswith((tokens.MACHINE, tokens.BROWSER)):
-        return Refusal(Code.signed_out, "You are signed out. Run `signalbox login`.")
-    return Refusal(Code.invalid_token, "The token is unknown, expired or revoked.")

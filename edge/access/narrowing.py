@@ -4,11 +4,11 @@ from edge.access import patterns
 from edge.access.permissions import CAPABILITIES, NEVER_DELEGATED, Scope
 from edge.access.principal import BOOTSTRAP_ADMIN, Principal
 from edge.common.cleaning import scrub_line
+from edge.common.identities import AGENT, owner_of
 from edge.common.times import DAY, HOUR, SECOND
 from edge.core.errors import Code, Refusal
 
 MINT, DELEGATE = "credentials.mint", "credentials.delegate"
-AGENT = "agent:"
 _MOST_PATTERNS = 50
 
 
@@ -19,12 +19,17 @@ def narrowed_scope(minter: Principal, subject: str, wanted: Scope) -> Scope:
         raise Refusal(Code.forbidden, "No credential can be minted for a system identity.")
     if "#" in subject:
         raise Refusal(Code.invalid_request, "subject: must not name a run, with '#'.")
+    if subject != minter.identity and (owner := owner_of(subject)):
+        raise Refusal(Code.forbidden, f"That agent is {owner}'s own, and only they get its tokens.")
     outer = minter.authority.scope
+    if outer.run_id and (subject != minter.identity or wanted.run_id not in ("", outer.run_id)):
+        raise Refusal(Code.forbidden, "This credential mints only for the run that it is bound to.")
     scope = Scope(
         repos=_within(outer.repos, tuple(repo.lower() for repo in wanted.repos), "scope.repos"),
         streams=_within(outer.streams, wanted.streams, "scope.streams"),
         operations=_operations_within(outer.operations or CAPABILITIES, wanted.operations)
         or outer.operations,
+        run_id=wanted.run_id or outer.run_id,
     )
     if subject == minter.identity or holds_on_all(minter, MINT, scope):
         return scope

@@ -1,5 +1,6 @@
 """Roles, scopes, and the rule that a call needs both."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import orjson
@@ -49,10 +50,15 @@ class Scope(NamedTuple):
     repos: tuple[str, ...] = ()
     streams: tuple[str, ...] = ()
     operations: tuple[str, ...] = ()
+    run_id: str = ""
 
     @classmethod
     def from_json(cls, text: str) -> "Scope":
-        return cls(**{name: tuple(items) for name, items in orjson.loads(text).items()})
+        return cls.of(**orjson.loads(text))
+
+    @classmethod
+    def of(cls, run_id: str = "", **lists: Iterable[str]) -> "Scope":
+        return cls(**{name: tuple(items) for name, items in lists.items()}, run_id=run_id)
 
     def to_json(self) -> str:
         return orjson.dumps(self._asdict()).decode()

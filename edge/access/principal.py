@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple
 from edge.access import patterns
 from edge.access.permissions import Authority, Grant
 from edge.common.cleaning import scrub_line
+from edge.common.identities import USER as USER
 from edge.core.clock import NEVER
 from edge.core.errors import Code, Refusal
-
-USER = "user:"
 
 Kind = Literal[
     "anonymous", "room_key", "browser", "machine", "personal", "scoped", "oidc", "bootstrap"
@@ -25,6 +24,12 @@ class Principal(NamedTuple):
     groups: tuple[str, ...] = ()
     # The login whose disabling ends this credential and all that is minted from it.
     sponsor: str | None = None
+    # The run that an agent acts as: the one that its credential is bound to, or that it named.
+    run_id: str = ""
+
+    @property
+    def actor(self) -> str:
+        return f"{self.identity}#{self.run_id}" if self.run_id else self.identity
 
     @property
     def login(self) -> str:

@@ -44,7 +44,8 @@ class Access:
         self._throttle = Throttle()
         self.bootstrap = bootstrap
         self.door = RoomDoor(database.inline, self._identifier, clock)
-        self.gate = Gate(self._identifier, self.door, settings.rooms.open_creation)
+        metrics_token = settings.telemetry.metrics_token.get_secret_value()
+        self.gate = Gate(self._identifier, self.door, settings.rooms.open_creation, metrics_token)
         self.passwords = Passwords(settings.accounts)
         self.login_codes = LoginCodes()
         self.oidc = self.github = None

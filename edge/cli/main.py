@@ -2,8 +2,10 @@
 
 import click
 
+from edge.cli.agent import agent
 from edge.cli.agents import agents
 from edge.cli.audit import audit, room_audit
+from edge.cli.backup import backup
 from edge.cli.bootstrap import bootstrap
 from edge.cli.check import check
 from edge.cli.claim import claim, release
@@ -14,16 +16,24 @@ from edge.cli.git_credential import git_credential
 from edge.cli.git_hook import git_hook
 from edge.cli.hook import hook
 from edge.cli.init import init, join, uninstall
+from edge.cli.job import job
+from edge.cli.key import key
+from edge.cli.lease import lease
 from edge.cli.login import login, logout, whoami
 from edge.cli.mcp import mcp
 from edge.cli.policy import policy
 from edge.cli.proposal import proposal
 from edge.cli.queue import queue
 from edge.cli.repo import repo
+from edge.cli.restore import restore
 from edge.cli.role import role
 from edge.cli.room import room
+from edge.cli.run import run
+from edge.cli.runner import runner
 from edge.cli.serve import serve
 from edge.cli.status import status
+from edge.cli.systemd import systemd
+from edge.cli.task import task
 from edge.cli.token import token
 from edge.cli.user import user
 from edge.cli.watch import watch
@@ -58,6 +68,13 @@ for command in (
     proposal,
     queue,
     policy,
+    agent,
+    run,
+    task,
+    lease,
+    job,
+    key,
+    runner,
     events,
     git_credential,
     user,
@@ -67,5 +84,8 @@ for command in (
     bootstrap,
     git_hook,
     audit,
+    systemd,
+    backup,
+    restore,
 ):
     signalbox.add_command(command)

@@ -1,6 +1,7 @@
 """The bytes that AGWP signs with Ed25519, and the signing and checking of them."""
 
 import json
+import re
 import secrets
 
 from cryptography.exceptions import InvalidSignature
@@ -46,6 +47,11 @@ class Signer:
         proof = pb.KeyProof(public_key=self.public_key, issued_at_ms=now_ms, nonce=nonce)
         proof.signature = self.sign(KEY_PROOF, key_proof_payload(proof))
         return proof
+
+
+def problem_with_key(public_key: str) -> str:
+    is_key = re.fullmatch(r"[0-9a-fA-F]{64}", public_key)
+    return "" if is_key else "expected an Ed25519 public key as 64 hex digits"
 
 
 def signed_message(domain: str, payload: bytes) -> bytes:

@@ -45,6 +45,8 @@ class Code(Enum):
     room_key_rotated = 409, "The key has been replaced, and cannot connect its room."
     token_limit = 409, "The person has as many live personal tokens as they may."
     stream_moved = 409, "The stream is not where the caller expected. Read it again, and retry."
+    lease_conflict = 409, "Another holds an exclusive lease that could cover the same path."
+    stale_candidate = 409, "The proposal's candidate is no longer the tree that was asked for."
     claim_limit = 409, "The room holds as many live claims as it may."
     room_deleted = 410, "The room was deleted."
     failed_precondition = 412, "The state of the server or the object does not allow it."

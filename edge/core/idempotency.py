@@ -27,32 +27,41 @@ class Outcome(NamedTuple):
 class Attempt(NamedTuple):
     key: idempotency.Key
     fingerprint: bytes
+    lifetime_ms: int
 
 
-def attempt(key: str, credential: str, scope: str, operation: str, content: object) -> Attempt:
+def attempt(
+    key: str,
+    credential: str,
+    scope: str,
+    operation: str,
+    content: object,
+    lifetime_ms: int = LIFETIME_MS,
+) -> Attempt:
     """`content` is decoded JSON, so that a retry may order and space its fields differently."""
     if not _KEY.fullmatch(key):
         message = "Idempotency-Key must be 1 to 255 printable ASCII characters."
         raise Refusal(Code.invalid_request, message)
     canonical = orjson.dumps([operation, content], option=orjson.OPT_SORT_KEYS)
-    return Attempt(idempotency.Key(credential, scope, key), hashlib.sha256(canonical).digest())
+    fingerprint = hashlib.sha256(canonical).digest()
+    return Attempt(idempotency.Key(credential, scope, key), fingerprint, lifetime_ms)
 
 
 def once(txn: Transaction, attempt: Attempt | None, perform: Callable[[], Outcome]) -> Outcome:
     """The record shares the write's transaction, so no race or crash can part the two."""
     if attempt is None:
         return perform()
-    if record := idempotency.find(txn.db, attempt.key, txn.now - LIFETIME_MS):
+    if record := idempotency.find(txn.db, attempt.key, txn.now):
         if record.fingerprint != attempt.fingerprint:
             message = "This Idempotency-Key was used for a different request. Send a new key."
             raise Refusal(Code.idempotency_key_reused, message)
         return Outcome(record.status, record.body, replayed=True)
     outcome = perform()
     record = idempotency.Record(attempt.fingerprint, outcome.status, outcome.body)
-    idempotency.save(txn.db, attempt.key, record, txn.now)
+    idempotency.save(txn.db, attempt.key, record, txn.now + attempt.lifetime_ms)
     return outcome
 
 
 async def sweep(database: Database, clock: Clock) -> None:
-    cutoff = clock() - LIFETIME_MS
-    await database.write_batches(lambda db, limit: idempotency.delete_older(db, cutoff, limit))
+    now = clock()
+    await database.write_batches(lambda db, limit: idempotency.delete_expired(db, now, limit))

@@ -24,7 +24,7 @@ async def list_audit(ctx: RepoContext, request: pb.ListAuditRequest) -> pb.ListA
         return sought in text or in_json in text
 
     def search(db: Db) -> list[Entry]:
-        entries = repo_audit.walk(db, ctx.repo.id, newest_first=True)
+        entries = repo_audit.walk(db, ctx.repo.id, newest_first=True, before=request.before_seq)
         return list(islice(filter(matches, entries), page_size(request.limit)))
 
     return pb.ListAuditResponse(entries=map(_message, await ctx.read(search)))

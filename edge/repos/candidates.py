@@ -1,20 +1,17 @@
-"""What a proposal would make of its stream, and what the policy says to that: the preview."""
+"""What a proposal would make of its stream, and what the policy says to that."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from edge.common.agwp import agwp_pb2 as pb
-from edge.common.quoting import NAME, words
-from edge.core.errors import Code, Refusal
+from edge.common.identities import AGENT, principal_of
 from edge.repos import merging
-from edge.repos.context import RepoContext, operation
+from edge.repos.context import RepoContext
 from edge.repos.edit import existing_stream
-from edge.repos.limits import invalid
 from edge.repos.merging import Combined
 from edge.repos.policy import store as policies
 from edge.repos.policy.judge import Facts, Judgement, Review, judge
 from edge.repos.proposals import existing_proposal, require_open
-from storage import attestations, reviews
+from storage import attestations, jobs, leases, provenance, reviews
 from storage.database import Db
 from storage.git.changes import TooManyChanges, changed_paths
 from storage.git.repository import Git
@@ -46,6 +43,7 @@ def judged(
     policy, version = policies.current(db, repo_id, proposal.stream)
     if not tree or candidate.combined.strategy == "already_integrated":
         return Judgement("allowed", [], []), version  # no change to judge
+    agent = principal_of(proposal.author).removeprefix(AGENT)
     facts = Facts(
         actor=actor,
         author=proposal.author,
@@ -55,7 +53,10 @@ def judged(
         policy_version=version,
         reviews=list(map(Review._make, reviews.decisions(db, repo_id, proposal.id))),
         attestations=attestations.for_tree(db, repo_id, tree),
+        leases=leases.active(db, repo_id, now),
         fencing_tokens=tokens,
+        jobs=jobs.of_candidate(db, repo_id, proposal.id, tree, version),
+        has_provenance=provenance.is_vouched_for(db, repo_id, proposal.head, agent),
         waiting_since=proposal.updated_ts,
         now=now,
     )
@@ -68,43 +69,3 @@ async def preview(ctx: RepoContext, name: str) -> Candidate:
         proposal = require_open(existing_proposal(ctx.db, ctx.repo.id, name))
         onto = existing_stream(ctx.db, ctx.repo, proposal.stream).head
         return await ctx.git(lambda git: candidate_for(git, proposal, onto))
-
-
-@operation("Integration.Prepare")
-async def prepare(ctx: RepoContext, request: pb.PrepareRequest) -> pb.Preparation:
-    if request.enqueue_validations:
-        ctx.require("integrate.validate")
-    candidate, now = await preview(ctx, request.proposal), ctx.repos.clock()
-    judgement, version = await ctx.read(
-        lambda db: judged(db, ctx.repo.id, candidate, ctx.actor, now)
-    )
-    combined = candidate.combined
-    return pb.Preparation(
-        proposal=candidate.proposal.id,
-        strategy=combined.strategy,
-        candidate_tree=combined.tree,
-        conflicts=combined.conflicts,
-        base=combined.base,
-        changed_files=candidate.changed_paths,
-        problem=combined.problem,
-        algorithm=merging.ALGORITHM,
-        policy_version=version,
-        blockers=judgement.blockers,
-        validations=judgement.validations,
-    )
-
-
-@operation("Integration.RequestValidation")
-async def request_validation(
-    ctx: RepoContext, request: pb.ValidationRequest
-) -> pb.ValidationResponse:
-    candidate = await preview(ctx, request.proposal)
-    policy, _ = policies.current(ctx.db, ctx.repo.id, candidate.proposal.stream)
-    required = [entry.check for entry in policy.required_validations]
-    if unknown := sorted(set(request.checks) - set(required)):
-        known = words(required, NAME) or "none"
-        raise invalid(f"checks: the policy does not have {words(unknown, NAME)}. It has {known}.")
-    if not candidate.combined.tree:
-        cause = candidate.combined.problem or "The proposal conflicts with the stream."
-        raise Refusal(Code.failed_precondition, f"There is no candidate to check. {cause}")
-    return pb.ValidationResponse()

@@ -2,23 +2,27 @@
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import trio
 
 from edge.access import patterns
+from edge.access.acts import Act
 from edge.access.principal import Principal
+from edge.access.run_binding import how_it_ended
 from edge.access.service import Access
+from edge.common.identities import run_of
 from edge.core.errors import Code, Refusal
 from edge.repos.edit import Edit, existing_stream
 from edge.repos.service import Repos
-from storage import repos
+from storage import repos, runs
 from storage.database import Db
 from storage.git import program
 from storage.git.repository import Git
 from storage.repos import Repo
 from storage.streams import Stream
+from storage.writer import Transaction
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,11 +30,15 @@ F = TypeVar("F", bound=Callable[..., Any])
 # By name, such as "Stream.Create". A function takes a context and its request message, and gives
 # its response message. Where the .proto says `stream`, that side is an async iterator of them.
 OPERATIONS: dict[str, Callable[..., Any]] = {}
+# Long polls that also write. They stop when their caller leaves, as reads do.
+WAITING: set[str] = set()
 
 
-def operation(name: str) -> Callable[[F], F]:
+def operation(name: str, *, waits: bool = False) -> Callable[[F], F]:
     def register(function: F) -> F:
         OPERATIONS[name] = function
+        if waits:
+            WAITING.add(name)
         return function
 
     return register
@@ -41,6 +49,8 @@ class Context:
     repos: Repos
     access: Access
     principal: Principal
+    # Refuses if the caller's access has ended since the call began, and renews `principal`.
+    confirm: Callable[[], object] = field(default=lambda: None, kw_only=True)
 
     @property
     def db(self) -> Db:
@@ -69,7 +79,16 @@ class RepoContext(Context):
 
     @property
     def actor(self) -> str:
-        return self.principal.identity
+        return self.principal.actor
+
+    @property
+    def bound_run(self) -> str:
+        return self.principal.authority.scope.run_id
+
+    def refuse_if_another_runs(self, maker: str, thing: str) -> None:
+        if self.bound_run and run_of(maker) not in ("", self.bound_run):
+            message = f"This credential is bound to one run, and that is another run's {thing}."
+            raise Refusal(Code.forbidden, message)
 
     def can(self, capability: str) -> bool:
         return self.principal.authority.can(capability, self.repo.name)
@@ -106,9 +125,20 @@ class RepoContext(Context):
 
     async def write(self, change: Callable[[Edit], T]) -> T:
         """`change` runs in the one writer, so it does no Git work and nothing slow."""
-        return await self.repos.database.write(
-            lambda txn: change(Edit(txn, repos.by_id(txn.db, self.repo.id), self.actor, self.repos))
-        )
+
+        def write(txn: Transaction) -> T:
+            # What a run gained after it had ended, nothing would take away.
+            run = runs.by_id(txn.db, self.principal.run_id) if self.principal.run_id else None
+            if run and run.status != "running":
+                code = Code.invalid_token if self.bound_run else Code.forbidden
+                raise Refusal(code, how_it_ended(run))
+            return change(Edit(txn, repos.by_id(txn.db, self.repo.id), self.actor, self.repos))
+
+        return await self.repos.database.write(write)
+
+    def act_in(self, edit: Edit) -> Act:
+        """For a change of credentials in the same transaction."""
+        return Act(edit.txn, self.principal, self.access.changed)
 
 
 def _is_within(allowed: tuple[str, ...], name: str) -> bool:

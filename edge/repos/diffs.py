@@ -22,21 +22,25 @@ async def compare(ctx: RepoContext, request: pb.DiffRequest) -> pb.DiffResponse:
     paths = [path_to_read(path, f"paths[{index}]") for index, path in enumerate(request.paths)]
     if sum(map(len, paths)) > _MOST_PATH_BYTES:
         raise invalid(f"paths: at most {_MOST_PATH_BYTES} bytes in all.")
+    first_path = path_to_read(request.start, "start")
     new = await revisions.resolve_or_empty(ctx, request.to, "to")
     start = getattr(request, "from")
     old = await revisions.resolve_or_empty(ctx, start, "from") if start else None
 
     def look(git: Git) -> pb.DiffResponse:
-        files, truncated = diff.file_diffs(
+        files, next_start = diff.file_diffs(
             git,
             tree_of(git, first_parent(git, new) if old is None else old),
             tree_of(git, new),
             paths if all(paths) else [],  # the root holds all the others
             context=min(request.context or DEFAULT_CONTEXT, MOST_CONTEXT),
-            most_files=MOST_FILES,
+            most_files=min(request.most_files or MOST_FILES, MOST_FILES),
             most_bytes=MOST_BYTES,
+            start=first_path,
+            find_renames=request.find_renames,
         )
         shown = [pb.FileDiff(**file._asdict()) for file in files]
-        return pb.DiffResponse(files=shown, truncated=truncated)
+        truncated = bool(next_start) or not all(file.patch for file in files)
+        return pb.DiffResponse(files=shown, truncated=truncated, next_start=next_start)
 
     return await read(ctx, look)

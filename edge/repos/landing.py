@@ -15,7 +15,8 @@ from edge.repos.candidates import Candidate, candidate_for, judged
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
 from edge.repos.keyed import Keyed
-from edge.repos.proposals import MAX_TITLE_BYTES, existing_proposal, mark_integrated, require_open
+from edge.repos.limits import MAX_TITLE_BYTES
+from edge.repos.proposals import existing_proposal, mark_integrated, require_head, require_open
 from storage import operations, repos
 from storage.database import Db
 from storage.git.repository import Git
@@ -61,7 +62,9 @@ class Prepared(NamedTuple):
 @operation("Integration.Integrate")
 async def integrate(ctx: RepoContext, request: pb.IntegrateRequest) -> pb.IntegrationResult:
     proposal = existing_proposal(ctx.db, ctx.repo.id, request.proposal)
+    require_head(proposal, request.expected_head)
     ctx.require_stream(proposal.stream)
+    ctx.refuse_if_another_runs(proposal.author, "proposal")
     tokens = set(request.fencing_tokens)
     return await land(Landing(ctx, proposal, request.idempotency_key, tokens))
 

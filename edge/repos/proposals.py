@@ -3,21 +3,26 @@
 import re
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.identities import principal_of
 from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
 from edge.repos import publication
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit, over_quota
 from edge.repos.keyed import Keyed
-from edge.repos.limits import MAX_MESSAGE_BYTES, Listing, bounded_text, invalid, page_size
+from edge.repos.limits import (
+    MAX_MESSAGE_BYTES,
+    MAX_TITLE_BYTES,
+    Listing,
+    bounded_text,
+    invalid,
+    page_size,
+)
 from edge.repos.policy import store as policies
-from edge.repos.policy.identities import principal_of
 from edge.repos.policy.judge import is_admin
 from storage import names, proposals
 from storage.database import Db
 from storage.proposals import Filters, Proposal
-
-MAX_TITLE_BYTES = 300
 
 _LONGEST_TASK_ID = 128
 _ID_OR_PREFIX = re.compile(r"prop_[0-9a-f]{1,16}")
@@ -49,8 +54,22 @@ def require_open(proposal: Proposal) -> Proposal:
     return proposal
 
 
+def require_head(proposal: Proposal, expected: str) -> Proposal:
+    """For a caller who acts on what they have read. '' expects nothing."""
+    if expected not in ("", proposal.head):
+        message = f"The proposal's head is now {proposal.head}. Read that first."
+        raise Refusal(Code.failed_precondition, message, proposal=proposal.id, head=proposal.head)
+    return proposal
+
+
 def proposal_to_change(ctx: RepoContext, db: Db, name: str) -> Proposal:
-    """An open proposal, on a stream that the credential's scope reaches."""
+    """An open proposal that the credential's scope reaches, by its stream and by its run."""
+    proposal = proposal_to_review(ctx, db, name)
+    ctx.refuse_if_another_runs(proposal.author, "proposal")
+    return proposal
+
+
+def proposal_to_review(ctx: RepoContext, db: Db, name: str) -> Proposal:
     proposal = existing_proposal(db, ctx.repo.id, name)
     ctx.require_stream(proposal.stream)
     return require_open(proposal)

@@ -7,7 +7,7 @@ from edge.core.errors import Code, Refusal
 from edge.repos import proposals
 from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
-from edge.repos.limits import MAX_MESSAGE_BYTES, invalid
+from edge.repos.limits import MAX_MESSAGE_BYTES, MAX_TITLE_BYTES, invalid
 from storage.git import packs_changes
 from storage.git.repository import Git
 from storage.proposals import Proposal, open_by
@@ -58,7 +58,7 @@ def offer_for(
         }
         continues = max(filter(likeness.get, likeness), key=likeness.__getitem__, default="")
     first = changes[-1]
-    title = options.title or _cut(first.subject, proposals.MAX_TITLE_BYTES) or head
+    title = options.title or _cut(first.subject, MAX_TITLE_BYTES) or head
     description = options.description or _cut(first.body, MAX_MESSAGE_BYTES)
     return Offer(stream, head, continues, title, description)
 

@@ -1,36 +1,36 @@
-"""The merge queue: a run lands what waits, in order, and goes on past what cannot land."""
-
-import logging
+"""The merge queue's operations."""
 
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.quoting import PATH, words
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
-from edge.repos.landing import Landing, land
 from edge.repos.limits import MAX_PAGE
-from edge.repos.proposals import existing_proposal, proposal_to_change
+from edge.repos.proposals import proposal_to_change, require_head
+from edge.repos.queue_driving import drive
+from edge.repos.queue_landing import process
 from storage import queue
 from storage.queue import Entry
-from storage.writer import StorageUnavailable
-
-log = logging.getLogger("signalbox.repos")
-
-_ENTRY_STATES = {"integrated": "done", "blocked": "blocked"}
-_LONGEST_OUTCOME = 2000
+from storage.sql import json_list
 
 
 @operation("Integration.Enqueue")
 async def enqueue(ctx: RepoContext, request: pb.EnqueueRequest) -> pb.QueueEntry:
+    tokens = json_list(sorted(set(request.fencing_tokens)))
+
     def record(edit: Edit) -> Entry:
         proposal = proposal_to_change(ctx, edit.db, request.proposal)
+        require_head(proposal, request.expected_head)
         stream = edit.stream(proposal.stream).name
-        if queue.holds(edit.db, edit.repo.id, stream, proposal.id):
+        entry = queue.queued(edit.db, edit.repo.id, stream, proposal.id)
+        # A holder who has taken a new lease can bring its token without losing their place.
+        if entry and tokens in ("[]", entry.fencing_tokens):
             message = f"{proposal.id} is already in the queue."
             raise Refusal(Code.already_exists, message, proposal=proposal.id)
         seq = edit.audit("queue.enqueue", proposal.id, stream=stream, head=proposal.head)
-        entry = Entry(seq, stream, proposal.id, "queued", edit.actor, edit.now)
-        queue.add(edit.db, edit.repo.id, entry)
+        if not entry:
+            entry = Entry(seq, stream, proposal.id, "queued", edit.actor, edit.now)
+            queue.add(edit.db, edit.repo.id, entry)
+        queue.set_tokens(edit.db, edit.repo.id, entry._replace(fencing_tokens=tokens))
         return entry
 
     return _message(await ctx.write(record))
@@ -44,59 +44,30 @@ async def list_queue(ctx: RepoContext, request: pb.StreamRequest) -> pb.ListQueu
 
 
 @operation("Integration.RunQueue")
-async def run_queue(ctx: RepoContext, request: pb.StreamRequest) -> pb.RunQueueResponse:
+async def run_queue(ctx: RepoContext, request: pb.RunQueueRequest) -> pb.RunQueueResponse:
     stream = ctx.stream(request.stream).name
+    if request.keep_waiting:
+        ctx.require("integrate.validate")
     async with ctx.repos.turn("queue", ctx.repo.id, stream):
-        waiting = await ctx.read(lambda db: queue.waiting(db, ctx.repo.id, stream))
-        processed = [await _process(ctx, entry) for entry in waiting]
+        entries = await ctx.read(lambda db: queue.waiting(db, ctx.repo.id, stream))
+        if request.keep_waiting:
+            entries = await drive(ctx, entries)
+        else:
+            entries = [await process(ctx, entry) for entry in entries]
     stops = (
         entry.proposal
         for state in ("blocked", "rejected", "failed")
-        for entry in processed
+        for entry in entries
         if entry.state == state
     )
-    return pb.RunQueueResponse(processed=map(_message, processed), stopped_at=next(stops, ""))
-
-
-async def _process(ctx: RepoContext, entry: Entry) -> Entry:
-    def mark(edit: Edit, state: str, outcome: str) -> None:
-        nonlocal entry
-        outcome = outcome[:_LONGEST_OUTCOME]
-        entry = entry._replace(state=state, processed_at_ms=edit.now, outcome=outcome)
-        queue.mark(edit.db, edit.repo.id, entry)
-
-    def mark_result(edit: Edit, result: pb.IntegrationResult) -> None:
-        mark(edit, _ENTRY_STATES.get(result.state, "rejected"), _in_words(result.outcome))
-
-    def mark_error(edit: Edit) -> None:
-        if landed_as := existing_proposal(edit.db, edit.repo.id, entry.proposal).integrated_as:
-            mark(edit, "done", f"already integrated as {landed_as}")
-        else:
-            mark(edit, "failed", f"failed: {cause}")
-
-    try:
-        proposal = existing_proposal(ctx.db, ctx.repo.id, entry.proposal)
-        await land(Landing(ctx, proposal, also=mark_result))
-        return entry
-    except StorageUnavailable:
-        raise  # no fault of this entry's, so it keeps its place
-    except Refusal as refusal:
-        cause = refusal.message
-    except Exception:
-        log.exception("landing %s from the queue failed", entry.proposal)
-        cause = "A fault in the server. Its log has the proposal's id."
-    await ctx.write(mark_error)
-    return entry
-
-
-def _in_words(outcome: pb.Outcome) -> str:
-    if outcome.status == "integrated":
-        return f"integrated as {outcome.new_head}"
-    if outcome.status == "conflict":
-        return f"conflict: {words([conflict.path for conflict in outcome.conflicts], PATH)}"
-    causes = " ".join(f"{blocker.message} ({blocker.code})" for blocker in outcome.blockers)
-    return f"{outcome.status}: {causes or outcome.reason}"
+    return pb.RunQueueResponse(
+        processed=(_message(entry) for entry in entries if entry.state != "queued"),
+        stopped_at=next(stops, ""),
+        waiting=(_message(entry) for entry in entries if entry.state == "queued"),
+    )
 
 
 def _message(entry: Entry) -> pb.QueueEntry:
-    return pb.QueueEntry(**entry._asdict())
+    fields = entry._asdict()
+    del fields["fencing_tokens"]
+    return pb.QueueEntry(**fields)

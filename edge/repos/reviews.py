@@ -1,11 +1,15 @@
 """Reviews. Each counts only for the head that the proposal had when it was given."""
 
 from edge.common.agwp import agwp_pb2 as pb
-from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
 from edge.repos.limits import MAX_MESSAGE_BYTES, bounded_text, invalid
-from edge.repos.proposals import existing_proposal, proposal_message, proposal_to_change
+from edge.repos.proposals import (
+    existing_proposal,
+    proposal_message,
+    proposal_to_review,
+    require_head,
+)
 from storage import reviews
 from storage.database import Db
 from storage.reviews import Review
@@ -30,11 +34,8 @@ async def review(ctx: RepoContext, request: pb.ReviewProposalRequest) -> pb.Revi
         raise invalid("decision: expected approve, request_changes or comment.")
 
     def record(edit: Edit) -> Review:
-        proposal = proposal_to_change(ctx, edit.db, request.id)
-        head = proposal.head
-        if request.expected_head not in ("", head):
-            message = f"The proposal's head is now {head}. Read that, and review it."
-            raise Refusal(Code.failed_precondition, message, proposal=proposal.id, head=head)
+        proposal = proposal_to_review(ctx, edit.db, request.id)
+        head = require_head(proposal, request.expected_head).head
         seq = edit.audit("proposal.review", proposal.id, decision=decision, head=head)
         given = Review(seq, proposal.id, edit.actor, decision, body, head, edit.now)
         reviews.add(edit.db, edit.repo.id, given)

@@ -1,7 +1,7 @@
 """What all of a server's repositories share: the Git store, their locks and their feeds."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
@@ -45,8 +45,11 @@ class Repos:
         self.settings = settings
         self.clock = clock
         self.turn = Turns()
+        self.actions: Counter[str] = Counter()  # audit entries since the start
         # Writers share it from looking at objects until their transaction; GC holds it alone.
         self.object_locks: defaultdict[int, SharedLock] = defaultdict(SharedLock)
+        # Set, and replaced, whenever a job may have become claimable.
+        self.job_queued = trio.Event()
         self._nursery = nursery
         self._in_flight = 0
         self._channels: dict[int, Channel] = {}
@@ -100,10 +103,14 @@ class Repos:
         await self._next_entry.setdefault(repo_id, trio.Event()).wait()
 
     def announce(self, repo: Repo, entry: Entry) -> None:
+        self.actions[entry.action] += 1
         if channel := self._channels.get(repo.id):
             channel.publish(event_frame(repo, entry))
         if repo.id in self._next_entry:
             self._next_entry.pop(repo.id).set()
+        if entry.action in ("job.enqueue", "job.fail", "job.expire"):
+            self.job_queued.set()
+            self.job_queued = trio.Event()
 
     def set_ref(self, repo_id: int, name: str, oid: str) -> None:
         try:

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.identities import principal_of
 from edge.core.errors import Code, Refusal
 from edge.repos import revisions
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit, existing_stream
 from edge.repos.limits import MAX_MESSAGE_BYTES, bounded_text, invalid
-from edge.repos.policy.identities import principal_of
 from edge.repos.workspaces_changes import Author, Batch, Made
 from edge.repos.workspaces_sync import synced
 from storage import repos, workspaces
@@ -119,6 +119,7 @@ async def _changing(ctx: RepoContext, name: str) -> AsyncIterator[Workspace]:
     """Calls that change one workspace wait their turn."""
     async with ctx.keeping_objects(), ctx.repos.turn("workspace", ctx.repo.id, name):
         workspace = _existing(ctx, name)
+        ctx.refuse_if_another_runs(workspace.owner, "workspace")
         is_owner = principal_of(workspace.owner) == principal_of(ctx.actor)
         if not (is_owner or ctx.can("repo.configure")):
             message = f"Only {workspace.owner}, or a holder of repo.configure, may change it."

@@ -1,6 +1,8 @@
 """Every route that the server has."""
 
 from edge.api import (
+    backup_routes,
+    metrics_routes,
     people_routes,
     room_admin_routes,
     room_routes,
@@ -11,7 +13,7 @@ from edge.api import (
 )
 from edge.api.agwp import routes as agwp
 from edge.api.git import routes as git
-from edge.web import sign_in_pages
+from edge.web import routes as pages
 
 _API = [
     *room_routes.ROUTES,
@@ -20,5 +22,7 @@ _API = [
     *room_admin_routes.ROUTES,
     *sign_in_routes.ROUTES,
     *people_routes.ROUTES,
+    *backup_routes.ROUTES,
+    *metrics_routes.ROUTES,
 ]
-ROUTES = [*_API, *system_routes.routes(_API), *agwp.ROUTES, *git.ROUTES, *sign_in_pages.ROUTES]
+ROUTES = [*_API, *system_routes.routes(_API), *agwp.ROUTES, *git.ROUTES, *pages.ROUTES]

@@ -17,6 +17,7 @@ from edge.core.budgets import FixedWindows, StreamBudget, TokenBuckets
 from edge.core.clock import Clock, system_clock
 from edge.core.feed import Feed
 from edge.core.supervision import repeat, supervise
+from edge.repos.fleet.timers import TICK_SECONDS, Timers
 from edge.repos.service import Repos
 from edge.rooms.service import Rooms
 from edge.server.listeners import Acceptor, listen
@@ -91,6 +92,7 @@ def _start_sweepers(nursery: trio.Nursery, services: Services) -> None:
         ("idempotency", SWEEP_SECONDS, partial(idempotency.sweep, database, services.clock)),
         ("audit", _HOUR_SECONDS, access.sweep),
         ("public repository", _HOUR_SECONDS, access.refresh_repositories),
+        ("lease and run", TICK_SECONDS, Timers(services.repos, access).tick),
         ("stream expiry", _EXPIRY_SECONDS, access.end_expired_streams),
     ]
     for name, seconds, sweep in sweepers:

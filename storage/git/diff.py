@@ -1,5 +1,6 @@
-"""What differs between two trees. A rename is a deletion and an addition."""
+"""What differs between two trees. A rename is a deletion and an addition, unless asked for."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -11,8 +12,11 @@ from storage.git.repository import Git
 from storage.git.trees import path_text
 
 _COMPARE = ("diff-tree", "-r", "--no-renames")
+# Files that keep their content or their name are always paired. Others are compared each with
+# each, so only up to this many.
+_FIND_RENAMES = ("--find-renames", "-l300")
 _NEXT_PATCH = b"\ndiff --git "  # no line of content starts so, since each has a prefix
-_STATUSES = {b"A": "added", b"D": "deleted"}
+_STATUSES = {b"A": "added", b"D": "deleted", b"R": "renamed"}
 _TYPE_CHANGED = b"T"
 _FIELDS_BYTES = 40  # what a file adds to an answer, besides its path and patch
 # Patches that do not fit are still read, to count their lines, up to this multiple of the limit.
@@ -22,6 +26,7 @@ _READ_PAST_LIMIT = 16
 class Change(NamedTuple):
     letter: bytes
     after: Entry  # named by its whole path
+    old_path: bytes
 
     @property
     def status(self) -> str:
@@ -35,16 +40,26 @@ class FileDiff(NamedTuple):
     additions: int
     deletions: int
     patch: str
+    old_path: str
 
 
-def changes(git: Git, old: str, new: str, most: int, paths: Sequence[bytes] = ()) -> list[Change]:
+def changes(
+    git: Git,
+    old: str,
+    new: str,
+    most: int,
+    paths: Sequence[bytes] = (),
+    options: Sequence[str] = (),
+) -> list[Change]:
     """Raises TooManyChanges, since Git holds every change in memory before it prints the first."""
     changed_raw_paths(git, old, new, paths)
     found = []
-    with records(git, *_COMPARE, "-z", old, new, "--", *paths, end=b"\0") as output:
+    with records(git, *_COMPARE, *options, "-z", old, new, "--", *paths, end=b"\0") as output:
         for facts in islice(output, most):
-            _, mode, _, oid, letter = facts.split()
-            found.append(Change(letter, Entry(next(output), int(mode, 8), oid.decode())))
+            _, mode, _, oid, status = facts.split()
+            old_path = next(output) if status.startswith(b"R") else b""
+            after = Entry(next(output), int(mode, 8), oid.decode())
+            found.append(Change(status[:1], after, old_path))
     return found
 
 
@@ -57,21 +72,26 @@ def file_diffs(
     context: int,
     most_files: int,
     most_bytes: int,
-) -> tuple[list[FileDiff], bool]:
-    """Also whether anything was left out. A patch is whole, or else empty."""
-    changed = changes(git, old, new, most_files + 1, paths)
-    truncated = len(changed) > most_files
-    del changed[most_files:]
+    start: bytes = b"",
+    find_renames: bool = False,
+) -> tuple[list[FileDiff], str]:
+    """Also the path of the first file that was left out, if any. A patch is whole, or empty."""
+    chosen = [*_FIND_RENAMES] if find_renames else []
+    if start:
+        chosen.append(f"--skip-to={os.fsdecode(start)}")
+    changed = changes(git, old, new, most_files + 1, paths, chosen)
     names = [path_text(change.after.name) for change in changed]
+    del changed[most_files:]
     room = most_bytes - sum(len(name.encode()) + _FIELDS_BYTES for name in names)
+    room -= sum(len(path_text(change.old_path).encode()) for change in changed)
     to_read = most_bytes * _READ_PAST_LIMIT
     files: list[FileDiff] = []
-    options = (*_COMPARE, "--patch", f"--unified={context}", old, new)
+    options = (*_COMPARE, *chosen, "--patch", f"--unified={context}", old, new)
     with records(git, *options, "--", *paths, end=_NEXT_PATCH) as output:
         patches = _patches(output)
-        for name, change in zip(names, changed, strict=True):
+        for name, change in zip(names, changed, strict=False):
             if to_read < 0:
-                return files, True
+                break
             # Git shows a change of type as a deletion and then an addition.
             parts = list(islice(patches, 2 if change.letter == _TYPE_CHANGED else 1))
             size = sum(map(len, parts))
@@ -80,9 +100,10 @@ def file_diffs(
             if patch and (size := len(patch.encode())) <= room:
                 room -= size
             else:
-                patch, truncated = "", True
-            files.append(FileDiff(name, change.status, *_measure(parts), patch))
-    return files, truncated
+                patch = ""
+            old_path = path_text(change.old_path)
+            files.append(FileDiff(name, change.status, *_measure(parts), patch, old_path))
+    return files, names[len(files)] if names[len(files) :] else ""
 
 
 def _patches(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -63,6 +63,7 @@ TABLE = {
     "GET /audit": ROOM_ADMINS,
     "DELETE /rooms": ROOM_ADMINS,
 
+    "GET /metrics": SERVER_ADMINS,  # and the metrics token: server/test_metrics.py
     "GET /users": SERVER_ADMINS,
     "POST /users": SERVER_ADMINS,
     "POST /users/<login>/password": SERVER_ADMINS,
@@ -84,7 +85,7 @@ TABLE = {
     "POST /logout": {"browser"},
     **dict.fromkeys([
         "GET /healthz", "GET /api/config", "GET /api/v1/openapi.json", "GET /v1/capabilities",
-        "GET /openapi.json",
+        "GET /openapi.json", "POST /v1/service-keys/token",
         "POST /auth/cli/start", "POST /auth/cli/token", "POST /auth/password",
         "GET /login", "POST /login", "GET /auth/<provider>/start", "GET /auth/<provider>/callback",
     ], EVERYONE),
@@ -153,7 +154,7 @@ async def gets_in(api, route, headers, key):
     assert response.status_code < 500, response.text
     if "text/html" in response.headers["content-type"]:
         return response.status_code != 303
-    if rule.startswith("/git/"):
+    if rule.startswith(("/git/", "/metrics")):
         return response.status_code not in (401, 403)
     if route == "DELETE /v1/roles" and response.status_code == 403:
         return "roles.manage" in response.text

@@ -56,5 +56,5 @@ async def test_a_request_logs_one_line_with_nothing_that_the_client_wrote(api, r
     await eventually(lambda: len(caplog.messages) == 2)
     lines = [re.sub(r"ms=\d+\.\d", "ms=T", line) for line in caplog.messages]
     request_id = response.headers["x-request-id"]
-    assert lines[0] == f'id={request_id} route="GET /check" status=200 ms=T peer=127.0.0.1'
-    assert lines[1].endswith(' route="- -" status=404 ms=T peer=127.0.0.1')
+    assert lines[0] == f'id={request_id} route="GET /check" status=200 ms=T remote=127.0.0.1'
+    assert lines[1].endswith(' route="- -" status=404 code=not_found ms=T remote=127.0.0.1')

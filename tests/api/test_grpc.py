@@ -155,7 +155,7 @@ async def test_each_call_has_one_log_line_with_its_outcome(admin, raw, logged):
     await eventually(lambda: logged("Stream.ReadHead"))
     answered, refused = logged("Stream.List")
     assert "status=200" in answered
-    assert answered.endswith(f"peer=127.0.0.1 trace_id={trace}")
+    assert answered.endswith(f"remote=127.0.0.1 trace_id={trace}")
     assert "status=401" in refused
     assert "secret" not in refused
     assert len(logged("Stream.ReadHead")) == 1

@@ -44,4 +44,4 @@ async def test_a_named_proxy_gives_the_address_the_links_and_a_secure_cookie(api
         "Secure"
         in (await Browser(api).request("POST", "/login", FORWARDED, **form)).headers["set-cookie"]
     )
-    assert "peer=192.0.2.7" in caplog.text
+    assert "remote=192.0.2.7" in caplog.text

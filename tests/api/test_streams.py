@@ -121,7 +121,7 @@ async def test_a_slot_is_freed_however_its_stream_ends(api, room, kind, caplog):
     for _ in range(20):  # gone before the first byte of the answer
         async with await connect(api.port) as stream:
             await stream.send_all(head)
-    await eventually(lambda: caplog.text.count("peer=") == 20)
+    await eventually(lambda: caplog.text.count("remote=") == 20)
     assert api.services.feed.budget.in_use == 0
 
     async with await raw_stream(room, kind):

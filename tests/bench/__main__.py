@@ -2,35 +2,29 @@
 
 import argparse
 import signal
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.bench import (
-    blobs,
-    clone,
-    credentials,
-    fanout,
-    grpc_blobs,
-    history,
-    hook,
-    landing,
-    reading,
-    throughput,
-)
 from tests.bench.report import show
 
 # A subject is a module whose `measure(folder)` yields figures.
 SUBJECTS = {
-    "blobs": blobs,
-    "grpc": grpc_blobs,
-    "clone": clone,
-    "throughput": throughput,
-    "history": history,
-    "fanout": fanout,
-    "credentials": credentials,
-    "hook": hook,
-    "landing": landing,
-    "reading": reading,
+    "blobs": "blobs",
+    "grpc": "grpc_blobs",
+    "clone": "clone",
+    "throughput": "throughput",
+    "history": "history",
+    "fanout": "fanout",
+    "credentials": "credentials",
+    "hook": "hook",
+    "landing": "landing",
+    "reading": "reading",
+    "fleet": "fleet",
+    "join": "join",
+    "board": "board",
+    "review": "review",
+    "operating": "operating",
 }
 
 
@@ -44,8 +38,9 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers are stopped too
     figures = []
     for name in names:
+        subject = import_module(f"tests.bench.{SUBJECTS[name]}")
         with TemporaryDirectory(prefix="signalbox-bench-") as folder:
-            figures += show(SUBJECTS[name].__doc__, SUBJECTS[name].measure(Path(folder)))
+            figures += show(subject.__doc__, subject.measure(Path(folder)))
     print(f"{sum(figure.met for figure in figures)} of {len(figures)} targets met.")
 
 

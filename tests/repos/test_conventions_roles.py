@@ -19,11 +19,16 @@ TABLE = {
         "Stream.ReadHead", "Stream.Reflog", "Workspace.List", "Workspace.Get", "Proposal.List",
         "Proposal.Get", "Integration.Prepare", "Integration.ListAttestations",
         "Integration.ListQueue", "Event.Subscribe", "Event.Replay", "Admin.GetPolicy",
-        "Admin.PolicyHistory", "Admin.ListPins",
+        "Admin.PolicyHistory", "Admin.ListPins", "Agent.List", "Agent.ListRuns", "Agent.ListTasks",
+        "Agent.GetTask", "Agent.ListLeases", "Agent.ListProvenance", "Execution.ListJobs",
+        "Execution.GetJob", "Execution.GetCandidate",
     ], ROLES),
     **dict.fromkeys([
         "Object.Upload", "Object.Publish", "Stream.Create", "Workspace.Create", "Workspace.Delete",
         "Workspace.Modify", "Workspace.Sync", "Proposal.Create", "Proposal.Update",
+        "Agent.Register", "Agent.RegisterOwn", "Agent.StartRun", "Agent.Heartbeat",
+        "Agent.Complete", "Agent.CreateTask", "Agent.AddDependency", "Agent.FinishTask",
+        "Agent.AcquireLease", "Agent.ExtendLease", "Agent.ReleaseLease", "Agent.SubmitProvenance",
     ], WRITERS),
     "Proposal.Review": {"reviewer", "admin"},
     "Proposal.Close": WRITERS | INTEGRATORS,
@@ -31,7 +36,12 @@ TABLE = {
     "Integration.Enqueue": WRITERS | INTEGRATORS,
     "Integration.Integrate": INTEGRATORS,
     "Integration.RunQueue": INTEGRATORS,
-    "Integration.SubmitAttestation": {"runner", "admin"},
+    "Integration.Recheck": INTEGRATORS,
+    "Agent.ReapRuns": {"delegator", "admin"},
+    **dict.fromkeys([
+        "Integration.SubmitAttestation", "Execution.HeartbeatJob", "Execution.CompleteJob",
+        "Execution.FailJob",
+    ], frozenset({"runner", "admin"})),
     **dict.fromkeys([
         "Repository.Configure", "Stream.CompareAndSwap", "Admin.SetPolicy", "Admin.Pin",
         "Admin.Unpin", "Admin.ListAudit", "Admin.VerifyAudit", "Admin.Gc", "Admin.Fsck",
@@ -41,7 +51,8 @@ TABLE = {
 ELSEWHERE = {
     "Protocol.Negotiate", "Protocol.Whoami", "Repository.Create", "Repository.List",
     "Admin.MintCredential", "Admin.ListCredentials", "Admin.RevokeCredential", "Admin.GrantRole",
-    "Admin.RevokeRole", "Admin.ListRoles",
+    "Admin.RevokeRole", "Admin.ListRoles", "Admin.EnrolServiceKey", "Admin.ListServiceKeys",
+    "Admin.RevokeServiceKey", "Admin.ExchangeServiceKey", "Execution.ClaimJob",
 }
 # fmt: on
 

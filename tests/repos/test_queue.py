@@ -42,7 +42,8 @@ async def test_a_run_goes_on_past_bad_entries(admin, acting_as, enqueue, history
     assert history.git("log", "-1", "--format=%an", "main") == "service:lander"
     assert (await admin("Integration.ListQueue", stream="main"))["entries"] == run["processed"]
 
-    assert await admin("Integration.RunQueue", stream="main") == {"processed": [], "stopped_at": ""}
+    again = await admin("Integration.RunQueue", stream="main")
+    assert again == {"processed": [], "stopped_at": "", "waiting": []}
     await admin("Proposal.Review", id=unapproved, decision="approve")
     await enqueue(unapproved, conflicting)
     listed = (await admin("Integration.ListQueue", stream="main"))["entries"]

@@ -1,12 +1,13 @@
-"""AdminService: credentials and roles."""
+"""AdminService: credentials, service keys and roles."""
 
-from edge.access import roles, scoped_tokens
+from edge.access import roles, scoped_tokens, service_keys
 from edge.access.permissions import Scope
 from edge.common.agwp import agwp_pb2 as pb
-from edge.core.errors import Code, Refusal
+from edge.common.agwp.json_mapping import to_json
 from edge.repos.context import Context, operation
 from storage.credentials import Credential
 from storage.roles import Binding
+from storage.service_keys import ServiceKey
 
 MOST_CREDENTIALS = 1000
 MOST_BINDINGS = 5000
@@ -16,9 +17,7 @@ MOST_BINDINGS = 5000
 async def mint_credential(
     ctx: Context, sent: pb.MintCredentialRequest
 ) -> pb.MintCredentialResponse:
-    if sent.scope.run_id:
-        raise Refusal(Code.not_found, "scope.run_id: there is no such run.")
-    scope = Scope(tuple(sent.scope.repos), tuple(sent.scope.streams), tuple(sent.scope.operations))
+    scope = Scope.of(**to_json(sent.scope))
     credential, token = await ctx.access.act(
         ctx.principal,
         lambda act: scoped_tokens.mint(act, sent.subject, sent.description, scope, sent.ttl_secs),
@@ -50,6 +49,35 @@ async def revoke_credential(
         ctx.principal, lambda act: scoped_tokens.revoke(act, sent.credential_id)
     )
     return pb.RevokeCredentialResponse(revoked=revoked)
+
+
+@operation("Admin.EnrolServiceKey")
+async def enrol_key(ctx: Context, sent: pb.EnrolServiceKeyRequest) -> pb.ServiceKey:
+    terms = sent.subject, sent.public_key, sent.description, Scope.of(**to_json(sent.scope))
+    return _key(await ctx.access.act(ctx.principal, lambda act: service_keys.enrol(act, *terms)))
+
+
+@operation("Admin.ListServiceKeys")
+async def list_keys(ctx: Context, sent: pb.ListServiceKeysRequest) -> pb.ListServiceKeysResponse:
+    found = await ctx.read(lambda db: service_keys.listed(db, ctx.principal, sent.include_revoked))
+    return pb.ListServiceKeysResponse(keys=map(_key, found))
+
+
+@operation("Admin.RevokeServiceKey")
+async def revoke_key(ctx: Context, sent: pb.RevokeServiceKeyRequest) -> pb.ServiceKey:
+    return _key(
+        await ctx.access.act(ctx.principal, lambda act: service_keys.revoke(act, sent.key_id))
+    )
+
+
+@operation("Admin.ExchangeServiceKey")
+async def exchange_key(ctx: Context, proof: pb.KeyProof) -> pb.MintCredentialResponse:
+    # Checked before the write, so that a stranger cannot keep the writer busy.
+    service_keys.check_proof(ctx.db, proof, ctx.repos.clock())
+    credential, token = await ctx.access.act(
+        ctx.principal, lambda act: service_keys.exchange(act, proof)
+    )
+    return pb.MintCredentialResponse(credential=_credential(credential), token=token)
 
 
 @operation("Admin.GrantRole")
@@ -92,6 +120,12 @@ def _credential(credential: Credential) -> pb.Credential:
         last_used_ms=credential.last_used_ts,
         created_by=credential.created_by,
     )
+
+
+def _key(key: ServiceKey) -> pb.ServiceKey:
+    fields = key._asdict()
+    fields["scope"] = Scope.from_json(key.scope)._asdict()
+    return pb.ServiceKey(**fields)
 
 
 def _binding(binding: Binding) -> pb.RoleBinding:

@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any, TypeVar
 
 from edge.access.admission import Admission, Need, Presented
+from edge.access.run_binding import acting_as
 from edge.api.agwp.dispatch import enter_repo, within
 from edge.api.exchange import Exchange
 from edge.api.services import Services
 from edge.common.agwp.methods import Method
-from edge.repos.context import OPERATIONS, Context, RepoContext
+from edge.repos.context import OPERATIONS, WAITING, Context, RepoContext
 from edge.repos.events import Subscription
 
 T = TypeVar("T")
@@ -24,8 +25,14 @@ class Caller:
     """Make one straight after the gate has let it in, with no await between."""
 
     def __init__(
-        self, services: Services, method: Method, presented: Presented, admission: Admission
+        self,
+        services: Services,
+        method: Method,
+        presented: Presented,
+        admission: Admission,
+        run: str = "",
     ) -> None:
+        self._run = run  # what `ag-run` says
         self._services = services
         self._method = method
         self._presented = presented
@@ -38,16 +45,20 @@ class Caller:
         self.confirm()
         services, principal = self._services, self._admission.principal
         if self._method.capability:
-            self._ctx = enter_repo(services, principal, repo, self._method.capability)
+            self._ctx = enter_repo(services, principal, repo, self._method.capability, self._run)
         else:
+            run = "" if self._method.is_open else self._run
+            principal = acting_as(services.database.inline, principal, run, "")
             self._ctx = Context(services.repos, services.access, principal)
+        if self._method.name in WAITING:
+            self._ctx.confirm = self.confirm
 
     async def call(self, request: Any, timeout_ms: int | None) -> Any:
         """A call that may change something runs to its end, even past its deadline."""
         repos = self._services.repos
         run = partial(OPERATIONS[self._method.name], self._ctx, request)
         timeout_ms = timeout_ms or repos.settings.default_deadline_ms
-        if self._method.verb != "GET":
+        if self._method.verb != "GET" and self._method.name not in WAITING:
             return await within(timeout_ms, partial(repos.to_the_end, run))
         response = await within(timeout_ms, run)
         self.confirm()  # a long poll can outlast its credential
@@ -72,10 +83,15 @@ class Caller:
         """Refuses if the credential or its role has ended. Gives the time when that is due."""
         services, access = self._services, self._services.access
         if access.version != self._version or services.clock() >= self._admission.valid_until:
-            admission = access.gate.admit(need_of(self._method), self._presented)
+            need = Need.BROWSER if self._presented.cookie else need_of(self._method)
+            admission = access.gate.admit(need, self._presented)
             if isinstance(self._ctx, RepoContext):
                 ctx = Context(services.repos, access, admission.principal)
                 ctx.in_repo(self._ctx.repo.name, self._method.capability)
+            if self._ctx:
+                self._ctx.principal = admission.principal._replace(
+                    run_id=self._ctx.principal.run_id
+                )
             self._admission, self._version = admission, access.version
         return self._admission.valid_until
 

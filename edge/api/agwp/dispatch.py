@@ -1,78 +1,36 @@
 """What every AGWP call goes through once its transport has decoded it."""
 
 from collections.abc import Awaitable, Callable, Sized
+from importlib import import_module
+from pkgutil import walk_packages
 from typing import Any, TypeVar
 
 import trio
 
+from edge import repos
 from edge.access.principal import Principal
-from edge.api.agwp import admin, protocol
+from edge.access.run_binding import acting_as
 from edge.api.services import Services
 from edge.common.agwp.methods import Method
 from edge.common.times import SECOND
 from edge.core.errors import Code, Refusal
-from edge.repos import (
-    audit,
-    blame,
-    candidates,
-    catalogue,
-    diffs,
-    events,
-    fsck,
-    gc,
-    history,
-    history_log,
-    landing,
-    object_uploads,
-    objects,
-    pins,
-    proposals,
-    publication,
-    queue,
-    reviews,
-    streams,
-    trees,
-    workspaces,
-)
 from edge.repos.context import Context, RepoContext
 from edge.repos.limits import MAX_BATCH, invalid
-from edge.repos.policy import attestations
-from edge.repos.policy import store as policies
 
 T = TypeVar("T")
 
-# Importing these registers their operations.
-_MODULES = (
-    admin,
-    attestations,
-    audit,
-    blame,
-    candidates,
-    catalogue,
-    diffs,
-    events,
-    fsck,
-    gc,
-    history,
-    history_log,
-    landing,
-    object_uploads,
-    objects,
-    pins,
-    policies,
-    proposals,
-    protocol,
-    publication,
-    queue,
-    reviews,
-    streams,
-    trees,
-    workspaces,
-)
+# Importing a module registers its operations.
+for _module in walk_packages(repos.__path__, f"{repos.__name__}."):
+    import_module(_module.name)
+import_module("edge.api.agwp.admin")
+import_module("edge.api.agwp.protocol")
 
 
-def enter_repo(services: Services, principal: Principal, name: str, capability: str) -> RepoContext:
+def enter_repo(
+    services: Services, principal: Principal, name: str, capability: str, run: str = ""
+) -> RepoContext:
     ctx = Context(services.repos, services.access, principal).in_repo(name, capability)
+    ctx.principal = acting_as(ctx.db, principal, run, name)
     if rate := ctx.repo.requests_per_second:
         key, now = ("repo", ctx.repo.id), trio.current_time()
         services.buckets.require(key, rate, ctx.repo.burst or rate, now, "This repository")

@@ -47,7 +47,9 @@ class _Call:
         try:
             await self._run(self._method())
         except Exception as failure:
-            error = error_info(as_refusal(failure, self._exchange.id), self._exchange.shown_id)
+            refusal = as_refusal(failure, self._exchange.id)
+            self._exchange.refusal = refusal.code.name
+            error = error_info(refusal, self._exchange.shown_id)
             status, trailers = ERRORS[error.code].http, framing.error_trailers(error)
         if not self._has_begun:
             await self._begin(trailers)
@@ -91,7 +93,8 @@ class _Call:
         admission = access.gate.admit(need, presented)
         if need is not Need.NOTHING:
             self._services.count_agwp_call(admission.principal.credential)
-        return Caller(self._services, method, presented, admission)
+        run = self._metadata.get(b"ag-run", b"").decode("latin-1")
+        return Caller(self._services, method, presented, admission, run)
 
     def _requests(self, method: Method) -> AsyncGenerator[Any, None]:
         most_bytes = _SMALL_MESSAGE_BYTES if method.is_open else MAX_REQUEST_BYTES

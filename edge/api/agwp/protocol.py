@@ -13,9 +13,12 @@ _SERVER_VERSION = version("signalbox-edge")
 _FEATURES = (
     "events.replay",
     "workspaces.virtual",
+    "execution.jobs",
     "objects.chunked",
     "auth.scoped_credentials",
+    "auth.run_credentials",
     "auth.delegation",
+    "agents.operate",
 )
 _LIMITS = pb.Limits(
     max_object_bytes=limits.MAX_OBJECT_BYTES,
@@ -47,7 +50,7 @@ async def whoami(ctx: Context, _request: pb.Empty) -> pb.Principal:
     caller = ctx.principal
     is_stored = caller.kind not in ("oidc", "bootstrap")
     return pb.Principal(
-        identity=caller.identity,
+        identity=caller.actor,
         kind=caller.identity.partition(":")[0],
         method="token" if is_stored else caller.kind,
         credential_id=caller.credential if is_stored else "",

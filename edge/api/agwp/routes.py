@@ -36,7 +36,8 @@ async def _handle(method: Method, call: Call) -> Response:
     placed = dict(call.path_values)
     if "owner" in placed:
         placed["repo"] = f"{placed.pop('owner')}/{placed.pop('repo_name')}"
-    caller = Caller(call.services, method, call.presented, call.admission)
+    run = call.request.headers.get("ag-run", "")
+    caller = Caller(call.services, method, call.presented, call.admission, run)
     caller.enter(placed.get("repo", ""))
     timeout_ms = _timeout_ms(call)
     if method.streams_requests:

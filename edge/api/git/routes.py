@@ -8,6 +8,8 @@ from quart import Response
 from quart_trio.wrappers import TrioResponse
 
 from edge.access.admission import Need
+from edge.access.principal import Principal
+from edge.access.run_binding import acting_as
 from edge.api.agwp.dispatch import enter_repo
 from edge.api.decoding import body_pieces
 from edge.api.endpoint import GIT
@@ -85,7 +87,8 @@ async def push(call: Call) -> Response:
     while piece := await body.take():
         await pushed.receive(piece)
     if access.version != version:  # access changed while the pack was on its way
-        ctx.principal = access.gate.admit(call.route.need, call.presented).principal
+        principal = access.gate.admit(call.route.need, call.presented).principal
+        ctx.principal = _acting(call, principal, ctx.repo.name)
         for capability in _CAPABILITIES[_PUSH]:
             ctx.require(capability)
     pushed.start()
@@ -95,8 +98,9 @@ async def push(call: Call) -> Response:
 def _enter(call: Call, service: str) -> RepoContext:
     name = f"{call.path_values['owner']}/{call.path_values['name'].removesuffix('.git')}"
     first, second = _CAPABILITIES[service]
+    principal = _acting(call, call.principal, name)
     try:
-        ctx = enter_repo(call.services, call.principal, name, first)
+        ctx = enter_repo(call.services, principal, name, first)
         ctx.require(second)
     except Refusal as refusal:
         if refusal.code is Code.forbidden:
@@ -104,6 +108,11 @@ def _enter(call: Call, service: str) -> RepoContext:
             refusal.message += f" Ask an admin for the {role} role, or use a wider token."
         raise
     return ctx
+
+
+def _acting(call: Call, principal: Principal, repo: str) -> Principal:
+    run = call.request.headers.get("ag-run", "")
+    return acting_as(call.services.database.inline, principal, run, repo)
 
 
 def _version(call: Call) -> int:

@@ -448,20 +448,22 @@ class DirEntry(_message.Message):
     def __init__(self, name: _Optional[str] = ..., kind: _Optional[str] = ..., size: _Optional[int] = ..., blob_id: _Optional[str] = ..., executable: _Optional[bool] = ...) -> None: ...
 
 class FileDiff(_message.Message):
-    __slots__ = ("path", "status", "binary", "additions", "deletions", "patch")
+    __slots__ = ("path", "status", "binary", "additions", "deletions", "patch", "old_path")
     PATH_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     BINARY_FIELD_NUMBER: _ClassVar[int]
     ADDITIONS_FIELD_NUMBER: _ClassVar[int]
     DELETIONS_FIELD_NUMBER: _ClassVar[int]
     PATCH_FIELD_NUMBER: _ClassVar[int]
+    OLD_PATH_FIELD_NUMBER: _ClassVar[int]
     path: str
     status: str
     binary: bool
     additions: int
     deletions: int
     patch: str
-    def __init__(self, path: _Optional[str] = ..., status: _Optional[str] = ..., binary: _Optional[bool] = ..., additions: _Optional[int] = ..., deletions: _Optional[int] = ..., patch: _Optional[str] = ...) -> None: ...
+    old_path: str
+    def __init__(self, path: _Optional[str] = ..., status: _Optional[str] = ..., binary: _Optional[bool] = ..., additions: _Optional[int] = ..., deletions: _Optional[int] = ..., patch: _Optional[str] = ..., old_path: _Optional[str] = ...) -> None: ...
 
 class Stream(_message.Message):
     __slots__ = ("name", "head", "version", "created_at_ms", "created_by", "policy_version")
@@ -1177,25 +1179,33 @@ class GetFileRequest(_message.Message):
     def __init__(self, repo: _Optional[str] = ..., path: _Optional[str] = ..., rev: _Optional[str] = ...) -> None: ...
 
 class DiffRequest(_message.Message):
-    __slots__ = ("repo", "to", "paths", "context")
+    __slots__ = ("repo", "to", "paths", "context", "start", "most_files", "find_renames")
     REPO_FIELD_NUMBER: _ClassVar[int]
     FROM_FIELD_NUMBER: _ClassVar[int]
     TO_FIELD_NUMBER: _ClassVar[int]
     PATHS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    MOST_FILES_FIELD_NUMBER: _ClassVar[int]
+    FIND_RENAMES_FIELD_NUMBER: _ClassVar[int]
     repo: str
     to: str
     paths: _containers.RepeatedScalarFieldContainer[str]
     context: int
-    def __init__(self, repo: _Optional[str] = ..., to: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., context: _Optional[int] = ..., **kwargs) -> None: ...
+    start: str
+    most_files: int
+    find_renames: bool
+    def __init__(self, repo: _Optional[str] = ..., to: _Optional[str] = ..., paths: _Optional[_Iterable[str]] = ..., context: _Optional[int] = ..., start: _Optional[str] = ..., most_files: _Optional[int] = ..., find_renames: _Optional[bool] = ..., **kwargs) -> None: ...
 
 class DiffResponse(_message.Message):
-    __slots__ = ("files", "truncated")
+    __slots__ = ("files", "truncated", "next_start")
     FILES_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    NEXT_START_FIELD_NUMBER: _ClassVar[int]
     files: _containers.RepeatedCompositeFieldContainer[FileDiff]
     truncated: bool
-    def __init__(self, files: _Optional[_Iterable[_Union[FileDiff, _Mapping]]] = ..., truncated: _Optional[bool] = ...) -> None: ...
+    next_start: str
+    def __init__(self, files: _Optional[_Iterable[_Union[FileDiff, _Mapping]]] = ..., truncated: _Optional[bool] = ..., next_start: _Optional[str] = ...) -> None: ...
 
 class ListStreamsResponse(_message.Message):
     __slots__ = ("streams",)
@@ -1428,16 +1438,18 @@ class ValidationResponse(_message.Message):
     def __init__(self, jobs: _Optional[_Iterable[_Union[Job, _Mapping]]] = ...) -> None: ...
 
 class IntegrateRequest(_message.Message):
-    __slots__ = ("repo", "proposal", "fencing_tokens", "idempotency_key")
+    __slots__ = ("repo", "proposal", "fencing_tokens", "idempotency_key", "expected_head")
     REPO_FIELD_NUMBER: _ClassVar[int]
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
     FENCING_TOKENS_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_HEAD_FIELD_NUMBER: _ClassVar[int]
     repo: str
     proposal: str
     fencing_tokens: _containers.RepeatedScalarFieldContainer[int]
     idempotency_key: str
-    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., fencing_tokens: _Optional[_Iterable[int]] = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+    expected_head: str
+    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., fencing_tokens: _Optional[_Iterable[int]] = ..., idempotency_key: _Optional[str] = ..., expected_head: _Optional[str] = ...) -> None: ...
 
 class SubmitAttestationRequest(_message.Message):
     __slots__ = ("repo", "attestation")
@@ -1468,14 +1480,16 @@ class ListAttestationsResponse(_message.Message):
     def __init__(self, attestations: _Optional[_Iterable[_Union[Attestation, _Mapping]]] = ...) -> None: ...
 
 class EnqueueRequest(_message.Message):
-    __slots__ = ("repo", "proposal", "fencing_tokens")
+    __slots__ = ("repo", "proposal", "fencing_tokens", "expected_head")
     REPO_FIELD_NUMBER: _ClassVar[int]
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
     FENCING_TOKENS_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_HEAD_FIELD_NUMBER: _ClassVar[int]
     repo: str
     proposal: str
     fencing_tokens: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., fencing_tokens: _Optional[_Iterable[int]] = ...) -> None: ...
+    expected_head: str
+    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., fencing_tokens: _Optional[_Iterable[int]] = ..., expected_head: _Optional[str] = ...) -> None: ...
 
 class RunQueueRequest(_message.Message):
     __slots__ = ("repo", "stream", "keep_waiting")
@@ -1488,16 +1502,18 @@ class RunQueueRequest(_message.Message):
     def __init__(self, repo: _Optional[str] = ..., stream: _Optional[str] = ..., keep_waiting: _Optional[bool] = ...) -> None: ...
 
 class RecheckRequest(_message.Message):
-    __slots__ = ("repo", "proposal", "check", "reason")
+    __slots__ = ("repo", "proposal", "check", "reason", "expected_head")
     REPO_FIELD_NUMBER: _ClassVar[int]
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
     CHECK_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_HEAD_FIELD_NUMBER: _ClassVar[int]
     repo: str
     proposal: str
     check: str
     reason: str
-    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., check: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+    expected_head: str
+    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., check: _Optional[str] = ..., reason: _Optional[str] = ..., expected_head: _Optional[str] = ...) -> None: ...
 
 class RecheckResponse(_message.Message):
     __slots__ = ("voided", "job")
@@ -1564,14 +1580,16 @@ class ReplayResponse(_message.Message):
     def __init__(self, events: _Optional[_Iterable[_Union[Event, _Mapping]]] = ..., latest_seq: _Optional[int] = ...) -> None: ...
 
 class SetPolicyRequest(_message.Message):
-    __slots__ = ("repo", "stream", "document")
+    __slots__ = ("repo", "stream", "document", "expected_version")
     REPO_FIELD_NUMBER: _ClassVar[int]
     STREAM_FIELD_NUMBER: _ClassVar[int]
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_VERSION_FIELD_NUMBER: _ClassVar[int]
     repo: str
     stream: str
     document: str
-    def __init__(self, repo: _Optional[str] = ..., stream: _Optional[str] = ..., document: _Optional[str] = ...) -> None: ...
+    expected_version: int
+    def __init__(self, repo: _Optional[str] = ..., stream: _Optional[str] = ..., document: _Optional[str] = ..., expected_version: _Optional[int] = ...) -> None: ...
 
 class PolicyHistoryResponse(_message.Message):
     __slots__ = ("versions",)
@@ -1606,14 +1624,16 @@ class UnpinRequest(_message.Message):
     def __init__(self, repo: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
 class ListAuditRequest(_message.Message):
-    __slots__ = ("repo", "contains", "limit")
+    __slots__ = ("repo", "contains", "limit", "before_seq")
     REPO_FIELD_NUMBER: _ClassVar[int]
     CONTAINS_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_SEQ_FIELD_NUMBER: _ClassVar[int]
     repo: str
     contains: str
     limit: int
-    def __init__(self, repo: _Optional[str] = ..., contains: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+    before_seq: int
+    def __init__(self, repo: _Optional[str] = ..., contains: _Optional[str] = ..., limit: _Optional[int] = ..., before_seq: _Optional[int] = ...) -> None: ...
 
 class ListAuditResponse(_message.Message):
     __slots__ = ("entries",)

@@ -4,12 +4,12 @@ import re
 
 from edge.common import signing
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.identities import principal_of
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
 from edge.repos.limits import invalid
 from edge.repos.policy.document import checked_label
-from edge.repos.policy.identities import principal_of
 from storage import attestations
 from storage.attestations import Attestation, for_tree
 
@@ -35,13 +35,13 @@ def checked(sent: pb.Attestation, caller: str) -> Attestation:
         raise Refusal(Code.forbidden, f"attestation.issuer: must be the caller, {caller}.")
     if not signing.is_signed(sent):
         raise invalid("attestation.signature: not public_key's signature of these fields.")
-    return Attestation(**fields)
+    return Attestation(**fields)._replace(voided_by="")
 
 
 def record(edit: Edit, new: Attestation) -> None:
     """Recording the same one again changes nothing."""
     known = for_tree(edit.db, edit.repo.id, new.tree_id)
-    if new in known:
+    if new in (old._replace(voided_by="") for old in known):
         return
     if any((old.issuer, old.id) == (new.issuer, new.id) for old in known):
         message = "attestation.id: this issuer has used that id for another report on this tree."

@@ -9,10 +9,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from rapidfuzz import fuzz, process
 
 from edge.access import patterns
+from edge.common.identities import principal_of
 from edge.common.quoting import quoted
+from edge.common.signing import problem_with_key
 from edge.core.errors import Refusal
 from edge.repos.policy import globs
-from edge.repos.policy.identities import is_among, principal_of
+from edge.repos.policy.identities import is_among
 
 T = TypeVar("T")
 
@@ -47,8 +49,8 @@ def _glob(glob: str) -> str:
 
 
 def _public_key(key: str) -> str:
-    if not re.fullmatch(r"[0-9a-fA-F]{64}", key):
-        raise ValueError("expected an Ed25519 public key as 64 hex digits")
+    if problem := problem_with_key(key):
+        raise ValueError(problem)
     return key.lower()
 
 

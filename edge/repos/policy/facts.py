@@ -1,28 +1,21 @@
 """What a change is judged on, as plain values, and the form that an objection takes."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import NamedTuple
 
 import orjson
 
 from edge.common.agwp import agwp_pb2 as pb
 from storage.attestations import Attestation
+from storage.jobs import Job
+from storage.leases import Lease
 
 
 class Review(NamedTuple):
     reviewer: str
     decision: str
     head: str
-
-
-class Lease(NamedTuple):
-    scope: str  # a glob that `globs.problem_with` has passed
-    holder: str
-    exclusive: bool
-    fencing_token: int
-    expires_at_ms: int
-    released_at_ms: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +32,7 @@ class Facts:
     now: int
     leases: Sequence[Lease] = ()
     fencing_tokens: Collection[int] = ()
+    jobs: Mapping[str, Job] = field(default_factory=dict)  # for this candidate, by check
     has_provenance: bool = False
     waiting_since: int = 0  # when the proposal got this head, for a missing check's message
 

@@ -52,6 +52,13 @@ def problem_with(glob: str) -> str:
     return next(found, "")
 
 
+def literal_starts(glob: str) -> tuple[str, ...]:
+    """For each alternative, what precedes its first wildcard. A plain name ends with a slash."""
+    return tuple(
+        _WILD.split(one)[0] if _WILD.search(one) else f"{one}/" for one in _alternatives(glob)
+    )
+
+
 class Paths:
     """A change's paths, kept so that a glob is tried on few of them."""
 

@@ -3,16 +3,9 @@
 from collections.abc import Iterable
 
 from edge.access import patterns
+from edge.common.identities import principal_of
 
 ANY_PERSON = ("user:*",)
-
-
-def principal_of(identity: str) -> str:
-    return identity.partition("#")[0]
-
-
-def is_agent(identity: str) -> bool:
-    return identity.startswith("agent:")
 
 
 def is_among(identity: str, listed: Iterable[str]) -> bool:

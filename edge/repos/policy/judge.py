@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.identities import is_agent, owner_of, principal_of
 from edge.common.quoting import PATH, word
 from edge.common.times import iso
 from edge.repos.policy.document import Autonomy, Policy, ProtectedPath
-from edge.repos.policy.facts import Facts, Lease, Review, blocker
+from edge.repos.policy.facts import Facts, Review, blocker
 from edge.repos.policy.globs import Paths
-from edge.repos.policy.identities import ANY_PERSON, is_agent, is_among, principal_of
+from edge.repos.policy.identities import ANY_PERSON, is_among
+from edge.repos.policy.scopes import Covered
 from edge.repos.policy.validations import judge_check
 
-__all__ = ["Facts", "Judgement", "Lease", "Review", "is_admin", "judge"]
+__all__ = ["Facts", "Judgement", "Review", "is_admin", "judge"]
 
 # Nothing that can be supplied lifts these.
 _DENIALS = {
@@ -55,7 +57,7 @@ def judge(policy: Policy, facts: Facts) -> Judgement:
         *(objection for _, objection in checks if objection is not None),
         *_reviews(policy, facts, touched, needs_people=is_agent(facts.author) and bool(supervised)),
         *_provenance(policy, facts),
-        *_leases(facts, paths),
+        *_leases(facts),
     ]
     denied = any(found.code in _DENIALS for found in blockers)
     status = "denied" if denied else "blocked" if blockers else "allowed"
@@ -112,19 +114,25 @@ def _reviews(
     if rules.forbid_self_approval:
         last.pop(principal_of(facts.author), None)
     approved = [review.reviewer for review in last.values() if review.decision == "approve"]
-    general = rules.approvers or ANY_PERSON
+    general, unmet = rules.approvers or ANY_PERSON, None
 
     if needs_people:
         people = [reviewer for reviewer in approved if is_among(reviewer, ANY_PERSON)]
         required = max(rules.min, rules.min_for_agents)
         subject = "An agent's change needs people's approval"
-        yield from _approvals("default", subject, required, general, people)
+        unmet = next(_approvals("default", subject, required, general, people), None)
+    # A person may vouch for their own agent, but is no second pair of eyes on its work.
+    owner = owner_of(facts.author) if rules.forbid_self_approval else ""
+    others = [reviewer for reviewer in approved if reviewer != owner]
+    needs = f"needs approval by someone other than {owner}" if owner else "needs approval"
+    if unmet is not None:
+        yield unmet
     else:
-        yield from _approvals("default", "The change needs approval", rules.min, general, approved)
+        yield from _approvals("default", f"The change {needs}", rules.min, general, others)
     for rule, path in touched:
-        subject = f"{_shown(path)} is protected by {_shown(rule.glob)}, and needs approval"
+        subject = f"{_shown(path)} is protected by {_shown(rule.glob)}, and {needs}"
         approvers = rule.approvers or general
-        yield from _approvals(rule.glob, subject, rule.min_approvals, approvers, approved)
+        yield from _approvals(rule.glob, subject, rule.min_approvals, approvers, others)
 
     eligible = {*general, *(name for rule, _ in touched for name in rule.approvers)}
     for reviewer, review in last.items():
@@ -150,14 +158,15 @@ def _provenance(policy: Policy, facts: Facts) -> Iterator[pb.Blocker]:
         yield blocker("missing_provenance", message)
 
 
-def _leases(facts: Facts, paths: Paths) -> Iterator[pb.Blocker]:
+def _leases(facts: Facts) -> Iterator[pb.Blocker]:
+    changed = Covered(facts.changed_paths)
     for lease in facts.leases:
-        is_active = not lease.released_at_ms and facts.now < lease.expires_at_ms
+        is_active = not lease.as_of(facts.now).end_reason
         is_own = principal_of(lease.holder) == principal_of(facts.author)
         is_shown = is_own and lease.fencing_token in facts.fencing_tokens
         if not (is_active and lease.exclusive) or is_shown:
             continue
-        if path := paths.first_matching(lease.scope):
+        if path := changed.first_under(lease.scope):
             message = (
                 f"{_shown(path)} is under {lease.holder}'s exclusive lease on "
                 f"{_shown(lease.scope)} until {iso(lease.expires_at_ms)}."

@@ -43,6 +43,9 @@ async def set_policy(ctx: RepoContext, request: pb.SetPolicyRequest) -> pb.Polic
         if not is_admin(_loaded(old.document), edit.actor):
             message = f"{edit.actor} is not one of the admins of this stream's current policy."
             raise Refusal(Code.failed_precondition, message, stream=stream)
+        if request.HasField("expected_version") and request.expected_version != old.version:
+            message = f"The policy has changed meanwhile, and is now at version {old.version}."
+            raise Refusal(Code.failed_precondition, message, stream=stream, version=old.version)
         # Storing the built-in policy still counts, since a stored one stops writers' pushes.
         if old.version and document == old.document:
             return old

@@ -2,7 +2,7 @@
 
 from edge.common import signing
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.quoting import NAME, word
+from edge.common.quoting import NAME, SUMMARY, quoted, word
 from edge.common.times import MINUTE, SECOND, iso
 from edge.repos.policy.document import Policy, RequiredValidation
 from edge.repos.policy.facts import Facts, blocker
@@ -15,11 +15,22 @@ _CLOCK_SKEW = 5 * MINUTE
 def judge_check(
     policy: Policy, required: RequiredValidation, facts: Facts
 ) -> tuple[pb.ValidationState, pb.Blocker | None]:
+    state, objection = _verdict(policy, required, facts)
+    if job := facts.jobs.get(required.check):
+        state.job_id = job.id
+        if state.state == "missing" and job.state in ("queued", "claimed"):
+            state.state = "pending"
+    return state, objection
+
+
+def _verdict(
+    policy: Policy, required: RequiredValidation, facts: Facts
+) -> tuple[pb.ValidationState, pb.Blocker | None]:
     check, name = required.check, word(required.check, NAME)
     reports = [
         (report, _why_untrusted(policy, report, facts))
         for report in reversed(facts.attestations)
-        if report.check == check and report.tree_id == facts.candidate_tree
+        if report.check == check and report.tree_id == facts.candidate_tree and not report.voided_by
     ]
     for report, doubt in reports:
         if report.result == "fail" and not doubt:
@@ -36,8 +47,14 @@ def judge_check(
     for report, doubt in passes:
         if not doubt:
             return pb.ValidationState(check=check, state="passed", attestation_id=report.id), None
-    since = f" since {iso(facts.waiting_since)}" if facts.waiting_since else ""
+    job = facts.jobs.get(check)
+    began = job.created_at_ms if job else facts.waiting_since
+    since = f" since {iso(began)}" if began else ""
     message = f"Waiting{since} for the check {name} to pass on tree {facts.candidate_tree}."
+    if job and job.state == "queued":
+        message += " No runner has its job."
+    elif job and job.state == "failed":
+        message += f" Its job gave up: {quoted(job.error, SUMMARY)}."
     if passes:
         message += f" The latest pass does not count: {passes[0][1]}."
     return (

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from edge.common.signing import Signer
 from edge.common.times import MINUTE, SECOND
-from edge.repos.policy.judge import Facts, Lease, Review, judge
+from edge.repos.policy.judge import Facts, Review, judge
 from edge.repos.policy.reading import parse
 from storage.attestations import Attestation
+from storage.leases import Lease
 from tests.support.attesting import TRUSTED_CI, attestation
 
 HEAD, TREE, NOW = "1" * 40, "2" * 40, 1_800_000_000_000
@@ -211,7 +212,7 @@ def test_a_trusted_failure_of_any_age_or_environment_beats_a_pass():
 
 
 def test_only_an_active_exclusive_lease_on_a_changed_path_blocks():
-    held = Lease("db/**", "agent:x#run_1", True, 7, NOW + 1)
+    held = Lease("lease_1", "db/**", "agent:x#run_1", True, 7, NOW + 1)
     theirs = ("blocked", ("lease", "db/**", "agent:x#run_1", "held_by_other"))
     assert verdict({}, leases=[held], fencing_tokens=[7]) == theirs
     for harmless in (

@@ -1,0 +1,21 @@
+"""The parts of an identity: `agent:NAME#RUN` is a run, and `agent:NAME@LOGIN` a person's agent."""
+
+AGENT, USER = "agent:", "user:"
+
+
+def principal_of(identity: str) -> str:
+    return identity.partition("#")[0]
+
+
+def run_of(identity: str) -> str:
+    return identity.partition("#")[2]
+
+
+def is_agent(identity: str) -> bool:
+    return identity.startswith(AGENT)
+
+
+def owner_of(identity: str) -> str:
+    """The `user:` whose own agent this is, or ''."""
+    login = principal_of(identity).partition("@")[2]
+    return USER + login if login and is_agent(identity) else ""

@@ -1,0 +1,45 @@
+"""Ends what has run out: leases, claims on jobs, and runs that have gone silent."""
+
+from functools import partial
+
+from edge.access.principal import Principal
+from edge.access.service import Access
+from edge.common.agwp import agwp_pb2 as pb
+from edge.common.times import SECOND
+from edge.repos.context import RepoContext
+from edge.repos.edit import Edit
+from edge.repos.fleet import job_claims
+from edge.repos.fleet.leases import end as end_lease
+from edge.repos.fleet.runs import reap_runs
+from edge.repos.service import Repos
+from storage import jobs, leases, repos, runs
+
+TICK_SECONDS = 1
+_TIMER = Principal("anonymous", "system:timer", "timer")
+
+
+class Timers:
+    def __init__(self, hosted: Repos, access: Access) -> None:
+        self._hosted = hosted
+        self._context = partial(RepoContext, hosted, access, _TIMER)
+        self._started = hosted.clock()
+
+    async def tick(self) -> None:
+        db, now = self._hosted.database.inline, self._hosted.clock()
+        lapsed = {repo_id for repo_id, _ in leases.lapsed(db, now)}
+        for repo_id in lapsed | {job.repo_id for job in jobs.with_lapsed_claim(db, now)}:
+            await self._context(repos.by_id(db, repo_id)).write(_record_lapses)
+        # No heartbeat could arrive while the server was down, so silence counts from its start.
+        silence_ms = self._hosted.settings.stale_run_seconds * SECOND
+        if 0 < silence_ms <= now - self._started:
+            for repo_id in {run.repo_id for run in runs.silent_since(db, now - silence_ms)}:
+                await reap_runs(self._context(repos.by_id(db, repo_id)), pb.ReapRunsRequest())
+
+
+def _record_lapses(edit: Edit) -> None:
+    for repo_id, lease in leases.lapsed(edit.db, edit.now):
+        if repo_id == edit.repo.id:
+            end_lease(edit, lease, "expired")
+    for job in jobs.with_lapsed_claim(edit.db, edit.now):
+        if job.repo_id == edit.repo.id:
+            job_claims.expire(edit, job)
