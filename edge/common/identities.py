@@ -1,5 +1,7 @@
 """The parts of an identity: `agent:NAME#RUN` is a run, and `agent:NAME@LOGIN` a person's agent."""
 
+import hashlib
+
 AGENT, USER = "agent:", "user:"
 
 
@@ -19,3 +21,8 @@ def owner_of(identity: str) -> str:
     """The `user:` whose own agent this is, or ''."""
     login = principal_of(identity).partition("@")[2]
     return USER + login if login and is_agent(identity) else ""
+
+
+def own_agent_name(checkout_id: str) -> str:
+    """The NAME under which a person's agent works from that checkout."""
+    return "mcp-" + hashlib.sha256(checkout_id.encode()).hexdigest()[:8]

@@ -17,6 +17,7 @@ from edge.core.budgets import FixedWindows, StreamBudget, TokenBuckets
 from edge.core.clock import Clock, system_clock
 from edge.core.feed import Feed
 from edge.core.supervision import repeat, supervise
+from edge.join.service import join
 from edge.repos.fleet.timers import TICK_SECONDS, Timers
 from edge.repos.service import Repos
 from edge.rooms.service import Rooms
@@ -59,6 +60,7 @@ async def running_server(
             async with trio.open_nursery() as root:
                 root.start_soon(database.writer.run)
                 services = _services(settings, database, bootstrap, clock, root)
+                join(services.rooms, services.repos, root)
                 _start_sweepers(root, services)
                 async with _serving(services, listeners):
                     yield Server(url, services)

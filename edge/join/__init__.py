@@ -1,0 +1,1 @@
+"""What a room learns from its repository, and the other way round."""
