@@ -7,6 +7,8 @@ import pytest
 from tests.support.server import serving
 from tests.support.time import VirtualTime
 
+pytest_plugins = ["tests.support.operation_coverage"]
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

@@ -6,7 +6,7 @@ from edge.repos.context import RepoContext, operation
 from edge.repos.limits import invalid
 from edge.repos.reading import first_parent, path_to_read, read, tree_of
 from storage.git import diff
-from storage.git.repository import Git
+from storage.git.repository import EMPTY_TREE, Git
 
 DEFAULT_CONTEXT, MOST_CONTEXT = 3, 100
 MOST_FILES = 500
@@ -25,7 +25,9 @@ async def compare(ctx: RepoContext, request: pb.DiffRequest) -> pb.DiffResponse:
     first_path = path_to_read(request.start, "start")
     new = await revisions.resolve_or_empty(ctx, request.to, "to")
     start = getattr(request, "from")
-    old = await revisions.resolve_or_empty(ctx, start, "from") if start else None
+    old = "" if start == EMPTY_TREE else None
+    if start and old is None:
+        old = await revisions.resolve_or_empty(ctx, start, "from")
 
     def look(git: Git) -> pb.DiffResponse:
         files, next_start = diff.file_diffs(

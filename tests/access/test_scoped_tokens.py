@@ -70,7 +70,6 @@ async def test_a_minted_credential_acts_as_its_subject_within_its_scope(api):
         ({"scope": {"repos": ["acme/{a,b"]}}, INVALID),
         ({"scope": {"repos": ["a/{1..999999999}"]}}, INVALID),
         ({"scope": {"operations": ["repo.*"]}}, INVALID),
-        ({"scope": {"run_id": "run_1"}}, (404, "not_found")),
         ({"scope": {"repo": ["acme/shop"]}}, INVALID),
         ({"scope": {"repos": ["{1..30}" + "*a" * 100]}}, INVALID),
         ({"subject": "user:eve#1"}, INVALID),

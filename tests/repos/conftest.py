@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.agwp import REPO, TRANSPORTS
+from tests.support.fleet import Bot
 from tests.support.history import History
 from tests.support.proposing import Proposing
 from tests.support.server import ADMIN_TOKEN
@@ -32,6 +33,18 @@ def acting_as(admin):
         )
 
     return acting_as
+
+
+@pytest.fixture
+def bot(acting_as):
+    async def bot(name, *, running=True):
+        made = Bot(await acting_as(f"agent:{name}", "writer"), name)
+        await made("Agent.Register", name=name, public_key=made.key.public_key)
+        if running:
+            await made.start()
+        return made
+
+    return bot
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from tests.support.server import bearer
 from tests.support.streams import SseReader
 
 REPO = "acme/shop"
+ANSWERED = set()  # in the test that is running
 
 
 class Failed(Exception):
@@ -35,9 +36,14 @@ class Client:
     async def __call__(self, name, /, headers=None, **fields):
         """A download gives its bytes."""
         method = METHODS[name]
-        return await self.call(
+        answer = await self.call(
             method, {"repo": REPO, **fields} if method.capability else fields, headers or {}
         )
+        self._answered(name)
+        return answer
+
+    def _answered(self, name):
+        ANSWERED.add(f"{name} over {self.transport}")
 
     async def failure(self, name, /, **fields):
         with pytest.raises(Failed) as failed:
@@ -49,6 +55,8 @@ class Client:
 
 
 class HttpClient(Client):
+    transport = "http"
+
     async def call(self, method, fields, headers):
         path = method.path
         if method.capability:
@@ -61,7 +69,9 @@ class HttpClient(Client):
     async def upload(self, object_id, envelope, repo=REPO):
         """Whether the object was new."""
         path = f"/v1/repos/{repo}/objects/{object_id}"
-        return (await self._send("PUT", path, {}, content=envelope)).json()["stored"]
+        response = await self._send("PUT", path, {}, content=envelope)
+        self._answered("Object.Upload")
+        return response.json()["stored"]
 
     @asynccontextmanager
     async def subscribe(self, repo=REPO, headers=None, **fields):
@@ -83,6 +93,7 @@ class HttpClient(Client):
             if response.status_code != 200:
                 raise Failed(json.loads(await response.aread())["error"])
             reader = SseReader(response)
+            self._answered("Event.Subscribe")
             yield next_event
 
     async def _send(self, verb, path, headers, **content):
@@ -95,6 +106,8 @@ class HttpClient(Client):
 
 
 class GrpcClient(Client):
+    transport = "grpc"
+
     async def call(self, method, fields, headers):
         try:
             request = from_json(fields, method.request())
@@ -116,7 +129,9 @@ class GrpcClient(Client):
 
         with self._calling(METHODS["Object.Upload"], {}) as call:
             requests = map(request, range(0, len(envelope) or 1, 2**20))
-            return bool((await blocking(call, requests)).stored)
+            answer = await blocking(call, requests)
+        self._answered("Object.Upload")
+        return bool(answer.stored)
 
     @asynccontextmanager
     async def subscribe(self, repo=REPO, headers=None, **fields):
@@ -130,6 +145,7 @@ class GrpcClient(Client):
             events = call(pb.SubscribeRequest(repo=repo, **fields))
             if "ag-after-seq" not in dict(await blocking(events.initial_metadata)):
                 await next_event()
+            self._answered("Event.Subscribe")
             yield next_event
 
     @contextmanager
@@ -144,4 +160,4 @@ class GrpcClient(Client):
                 raise Failed(error_of(failure)) from None
 
 
-TRANSPORTS = {"http": HttpClient, "grpc": GrpcClient}
+TRANSPORTS = {client.transport: client for client in (HttpClient, GrpcClient)}

@@ -40,12 +40,16 @@ class Caller:
         self._version = services.access.version
         self._ctx: Context | None = None
 
-    def enter(self, repo: str) -> None:
-        """Checks the operation's capability on the repository, if it has one."""
+    def enter(self, repo: str, *, counted: bool = True) -> None:
+        """Checks the operation's capability on the repository, if it has one.
+
+        A page makes several calls, and only one is `counted` against the repository's rate.
+        """
         self.confirm()
         services, principal = self._services, self._admission.principal
         if self._method.capability:
-            self._ctx = enter_repo(services, principal, repo, self._method.capability, self._run)
+            capability = self._method.capability
+            self._ctx = enter_repo(services, principal, repo, capability, self._run, counted)
         else:
             run = "" if self._method.is_open else self._run
             principal = acting_as(services.database.inline, principal, run, "")

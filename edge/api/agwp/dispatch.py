@@ -27,11 +27,16 @@ import_module("edge.api.agwp.protocol")
 
 
 def enter_repo(
-    services: Services, principal: Principal, name: str, capability: str, run: str = ""
+    services: Services,
+    principal: Principal,
+    name: str,
+    capability: str,
+    run: str = "",
+    counted: bool = True,
 ) -> RepoContext:
     ctx = Context(services.repos, services.access, principal).in_repo(name, capability)
     ctx.principal = acting_as(ctx.db, principal, run, name)
-    if rate := ctx.repo.requests_per_second:
+    if counted and (rate := ctx.repo.requests_per_second):
         key, now = ("repo", ctx.repo.id), trio.current_time()
         services.buckets.require(key, rate, ctx.repo.burst or rate, now, "This repository")
     return ctx

@@ -218,7 +218,7 @@ def test_only_an_active_exclusive_lease_on_a_changed_path_blocks():
     for harmless in (
         {"exclusive": False},
         {"expires_at_ms": NOW},
-        {"released_at_ms": NOW - 1},
+        {"end_reason": "released"},
         {"scope": "docs/**"},
     ):
         assert verdict({}, leases=[held._replace(**harmless)]) == ALLOWED

@@ -107,6 +107,7 @@ async def test_an_attestation_is_signed_over_exactly_these_bytes(runner):
     }
     signature = Ed25519PrivateKey.from_private_bytes(bytes(range(32))).sign(message).hex()
     sent = {**fields, "tree_id": TREE, "public_key": CI_KEY.public_key, "signature": signature}
+    sent["voided_by"] = ""
     assert attestation(TREE, **fields) == sent
     assert await runner("Integration.SubmitAttestation", attestation=sent) == {"accepted": True}
     assert await listed(runner) == await listed(runner, TREE.upper()) == [sent]
