@@ -1,8 +1,9 @@
-"""Builds the settings from a TOML file, the environment and flags, in rising precedence."""
+"""Builds the settings from TOML files, the environment and flags, in rising precedence."""
 
 import difflib
+import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,10 +11,15 @@ from pydantic import ValidationError
 
 from config.settings import Settings
 
+# Where `signalbox systemd install` puts the settings.
+SYSTEM_CONFIG = Path("/etc/signalbox/signalbox.toml")
+SECRETS = "secrets.toml"
+
 _PREFIX = "SIGNALBOX_"
 _FLAGS = {"--bind": "server.bind", "--data": "server.data_dir"}
-# The rooms protocol has its own names for these, which SIGNALBOX_* overrides.
-_PROTOCOL_VARIABLES = {
+# These have names of their own too, which SIGNALBOX_<SECTION>__<KEY> overrides.
+_OTHER_VARIABLES = {
+    "SIGNALBOX_BOOTSTRAP_TOKEN": "accounts.bootstrap_token",
     "AGENTMASH_WINDOW_MIN": "rooms.window_minutes",
     "AGENTMASH_SCOPE": "rooms.scope",
     "AGENTMASH_MEMORY_DAYS": "rooms.memory_days",
@@ -37,14 +43,27 @@ def setting_keys() -> list[str]:
 
 
 def load_settings(
-    file: Path | None, environ: Mapping[str, str], flags: Mapping[str, object]
+    file: Path | None,
+    environ: Mapping[str, str],
+    flags: Mapping[str, object],
+    only: Collection[str] = (),
 ) -> Settings:
-    """`flags` maps a flag such as `--bind` to its value, or to None when it was not given."""
+    """`flags` maps a flag such as `--bind` to its value, or to None when it was not given.
+
+    With `only`, all other keys keep their defaults, and secrets out of reach are passed over: a
+    command that looks for the server must not fail on what the server alone needs.
+    """
+    secrets = _secrets_file(file, environ)
+    if secrets and only and not os.access(secrets, os.R_OK):
+        secrets = None
     entries = [
         *(_file_entries(file) if file else ()),
+        *(_file_entries(secrets) if secrets else ()),
         *_environment_entries(environ),
         *(_Entry(_FLAGS[flag], value, flag) for flag, value in flags.items() if value is not None),
     ]
+    if only:
+        entries = [entry for entry in entries if entry.key in only]
     known = setting_keys()
     if unknown := [_describe_unknown(entry, known) for entry in entries if entry.key not in known]:
         raise SettingsError("\n".join(unknown))
@@ -58,6 +77,13 @@ def load_settings(
     except ValidationError as error:
         sources = {entry.key: entry.source for entry in entries}
         raise SettingsError("\n".join(_describe_bad_values(error, sources))) from None
+
+
+def _secrets_file(file: Path | None, environ: Mapping[str, str]) -> Path | None:
+    """systemd's copy comes first, since the original is closed to the service's user."""
+    folders = (environ.get("CREDENTIALS_DIRECTORY"), file and file.parent)
+    candidates = (Path(folder, SECRETS) for folder in folders if folder)
+    return next(filter(os.path.exists, candidates), None)
 
 
 def _file_entries(file: Path) -> Iterator[_Entry]:
@@ -77,7 +103,7 @@ def _file_entries(file: Path) -> Iterator[_Entry]:
 
 
 def _environment_entries(environ: Mapping[str, str]) -> Iterator[_Entry]:
-    for name, key in _PROTOCOL_VARIABLES.items():
+    for name, key in _OTHER_VARIABLES.items():
         if environ.get(name):
             yield _Entry(key, environ[name], name)
     for name, value in environ.items():
@@ -100,4 +126,5 @@ def _describe_bad_values(error: ValidationError, sources: Mapping[str, str]) -> 
     for problem in error.errors():
         key = ".".join(map(str, problem["loc"][:2]))
         origin = f" (from {sources[key]})" if key in sources else ""
-        yield f"bad value for {key}{origin}: {problem['msg'].removeprefix('Value error, ')}"
+        reason = problem["msg"].removeprefix("Value error, ")
+        yield f"bad value for {key}{origin}: {reason}" if key else reason

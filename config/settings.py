@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import ssl
 from ipaddress import ip_network
 from pathlib import Path
@@ -17,6 +18,9 @@ from pydantic import (
     SecretStr,
     model_validator,
 )
+
+USABLE_TOKEN = re.compile(r"[\x21-\x7e]{16,}")
+TOKEN_RULE = "must be 16 or more ASCII characters, with no space"
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 
@@ -72,6 +76,31 @@ def _parse_list(value: object) -> object:
     return [item for item in value.split(",") if item.strip()]
 
 
+def _parse_optional_path(value: object) -> Path | None:
+    return None if value in ("", None) else _parse_path(value)
+
+
+def _token(secret: SecretStr) -> SecretStr:
+    token = secret.get_secret_value().strip()
+    if token and not USABLE_TOKEN.fullmatch(token):
+        raise ValueError(f"it {TOKEN_RULE}")
+    return SecretStr(token)
+
+
+def _header_value(secret: SecretStr) -> SecretStr:
+    """An HTTP library would refuse anything else by quoting it in the log."""
+    value = secret.get_secret_value().strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ValueError("expected one line of ASCII")
+    return SecretStr(value)
+
+
+def _collector_url(text: str) -> str:
+    if text and ((url := HttpUrl(text)).username or url.password or url.query):
+        raise ValueError("expected no password or query here; set telemetry.otlp_authorization")
+    return _base_url(text)
+
+
 def _ca_file(text: str) -> str:
     try:
         if text:
@@ -109,10 +138,19 @@ Networks = Annotated[
     tuple[Annotated[str, AfterValidator(_network)], ...], BeforeValidator(_parse_list)
 ]
 UserPath = Annotated[Path, BeforeValidator(_parse_path)]
+OptionalPath = Annotated[Path | None, BeforeValidator(_parse_optional_path)]
+Token = Annotated[SecretStr, AfterValidator(_token)]
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+def _require(section: Section, *keys: str) -> None:
+    """A section is either left alone or set up whole, so that half a set-up is not ignored."""
+    missing = [key for key in keys if not getattr(section, key)]
+    if missing and section.model_dump() != type(section).model_construct().model_dump():
+        raise ValueError(f"{' and '.join(missing)} must be set too")
 
 
 class ServerSettings(Section):
@@ -122,6 +160,25 @@ class ServerSettings(Section):
     trusted_proxies: Networks = ()
     request_timeout_seconds: Count = 10
     log_level: Literal["info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
+
+
+class TlsSettings(Section):
+    certificate: OptionalPath = None
+    key: OptionalPath = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        _require(self, "certificate")
+        return self
+
+
+class TelemetrySettings(Section):
+    metrics_token: Token = SecretStr("")
+    otlp_endpoint: Annotated[str, AfterValidator(_collector_url)] = ""
+    otlp_authorization: Annotated[SecretStr, AfterValidator(_header_value)] = SecretStr("")
+    sample_ratio: Annotated[float, BeforeValidator(_refuse_boolean), Field(ge=0, le=1)] = 1.0
+    ca_file: CaFile = ""
 
 
 class Limits(Section):
@@ -156,18 +213,12 @@ class RepoSettings(Section):
 
 
 class AccountSettings(Section):
+    bootstrap_token: Token = SecretStr("")
     passwords: bool = True
     reauth_days: Days = 7
     argon2_time_cost: Annotated[Count, Field(le=100)] = 3
     argon2_memory_mib: Annotated[Count, Field(le=4096)] = 64
     audit_retention_days: Count = 365
-
-
-def _require(section: Section, *keys: str) -> None:
-    """A provider is either left alone or set up whole, so that half a set-up is not ignored."""
-    missing = [key for key in keys if not getattr(section, key)]
-    if missing and section.model_dump() != type(section).model_construct().model_dump():
-        raise ValueError(f"{' and '.join(missing)} must be set too")
 
 
 class OidcSettings(Section):
@@ -204,9 +255,18 @@ class GitHubSettings(Section):
 
 class Settings(Section):
     server: ServerSettings = Field(default_factory=ServerSettings)
+    tls: TlsSettings = TlsSettings()
+    telemetry: TelemetrySettings = TelemetrySettings()
     limits: Limits = Limits()
     rooms: RoomSettings = RoomSettings()
     repos: RepoSettings = RepoSettings()
     accounts: AccountSettings = AccountSettings()
     oidc: OidcSettings = OidcSettings()
     github: GitHubSettings = GitHubSettings()
+
+    @model_validator(mode="after")
+    def _tokens_differ(self) -> Self:
+        token = self.telemetry.metrics_token
+        if token and token == self.accounts.bootstrap_token:
+            raise ValueError("telemetry.metrics_token must not be the bootstrap token")
+        return self

@@ -19,6 +19,7 @@ class FolderError(Exception):
 class RunningServer(NamedTuple):
     pid: int
     url: str
+    certificate: str = ""  # in PEM, if it speaks TLS
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class DataFolder:
     @property
     def database(self) -> Path:
         return self.path / "signalbox.db"
+
+    @property
+    def wal(self) -> Path:
+        return self.path / "signalbox.db-wal"
 
     @property
     def repos(self) -> Path:
@@ -62,10 +67,12 @@ class DataFolder:
         finally:
             os.close(descriptor)
 
-    def announce(self, url: str) -> None:
+    def announce(self, url: str, certificate: str = "") -> None:
         """Notes where the lock's holder listens, for commands and for a second server."""
         with suppress(OSError):  # a full disk must not keep the server from starting
-            self._lock.write_text(json.dumps({"pid": os.getpid(), "url": url}))
+            self._lock.write_text(
+                json.dumps(RunningServer(os.getpid(), url, certificate)._asdict())
+            )
 
     def running_server(self) -> RunningServer | None:
         try:

@@ -1,6 +1,7 @@
 """The one writer. It commits whatever is waiting as one transaction, then publishes and answers."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -73,7 +74,12 @@ class Writer:
         self._clock = clock
         self._submit, self._waiting = trio.open_memory_channel[_Job](_QUEUE)
         self._wal_pages = 0
-        self.failed_batches = 0
+        self.batches = self.failed_batches = self.writes = 0
+        self.busy_seconds = 0.0
+
+    @property
+    def waiting(self) -> int:
+        return self._submit.statistics().current_buffer_used
 
     async def write(self, write: Callable[[Transaction], T]) -> T:
         """Returns once the write is on disk. Cancelling the caller does not withdraw it."""
@@ -91,6 +97,12 @@ class Writer:
         """For bookkeeping that nobody waits for, and that may be lost."""
         with suppress(trio.WouldBlock):
             self._submit.send_nowait(_Job(write))
+
+    async def take_a_turn(self) -> None:
+        """Returns once the writer has got through all that waits now, even by refusing it."""
+        job = _Job(lambda _txn: None)
+        await self._submit.send(job)
+        await job.done.wait()
 
     async def empty_wal(self) -> None:
         """Leaves no earlier version of any row in the WAL file."""
@@ -112,10 +124,16 @@ class Writer:
 
     async def _on_thread(self, work: Callable[..., object], *arguments: object) -> None:
         # A shutdown waits, so that no batch is left unpublished and no busy connection is closed.
-        with trio.CancelScope(shield=True):
-            await self._async_db.async_run(work, *arguments)
+        started = time.perf_counter()
+        try:
+            with trio.CancelScope(shield=True):
+                await self._async_db.async_run(work, *arguments)
+        finally:
+            self.busy_seconds += time.perf_counter() - started
 
     async def _settle(self, batch: list[_Job]) -> None:
+        self.batches += 1
+        self.writes += len(batch)
         try:
             await self._on_thread(self._commit, batch, self._clock())
         except DISK_ERRORS as error:

@@ -2,9 +2,9 @@
 
 import hmac
 import logging
-import re
 
 from config.loader import SettingsError
+from config.settings import TOKEN_RULE, USABLE_TOKEN
 from edge.access.acts import Act
 from edge.access.principal import BOOTSTRAP_ADMIN
 from edge.common import tokens
@@ -15,10 +15,7 @@ from storage.folder import DataFolder
 
 log = logging.getLogger("signalbox.access")
 
-VARIABLE = "SIGNALBOX_BOOTSTRAP_TOKEN"
 SPONSOR_PREFIX = "#"  # no login starts with this
-_SHORTEST = 16
-_USABLE = re.compile(rf"[\x21-\x7e]{{{_SHORTEST},}}")
 
 
 class Bootstrap:
@@ -26,7 +23,7 @@ class Bootstrap:
 
     def __init__(self, db: Db, folder: DataFolder, configured: str | None) -> None:
         self._folder = folder
-        offered = {VARIABLE: (configured or "").strip()}
+        offered = {"the settings": configured or ""}
         offered[str(folder.bootstrap_token)] = folder.read_bootstrap_token() or ""
         self._offered = [tokens.digest(token) for token in offered.values() if token]
         self._live: bytes | None = None
@@ -58,7 +55,7 @@ class Bootstrap:
 
     def is_newly_in_folder(self, token: str) -> bool:
         """Only someone who has the data folder can put a token of their own there."""
-        if not _USABLE.fullmatch(token) or tokens.digest(token) in self._offered:
+        if not USABLE_TOKEN.fullmatch(token) or tokens.digest(token) in self._offered:
             return False
         in_folder = self._folder.read_bootstrap_token() or ""
         return hmac.compare_digest(tokens.digest(token), tokens.digest(in_folder))
@@ -81,8 +78,8 @@ class Bootstrap:
 
 
 def _hash_if_usable(db: Db, source: str, token: str) -> bytes | None:
-    if not _USABLE.fullmatch(token):
-        raise SettingsError(f"{source} must be {_SHORTEST} or more ASCII characters, with no space")
+    if not USABLE_TOKEN.fullmatch(token):
+        raise SettingsError(f"the bootstrap token in {source} {TOKEN_RULE}")
     if credentials.is_retired_bootstrap(db, tokens.digest(token)):
         log.warning("the bootstrap token in %s was rotated or turned off, and is ignored", source)
         return None

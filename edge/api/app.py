@@ -1,6 +1,7 @@
 """The Quart app: every declared route, and nothing that has not been declared."""
 
 from collections.abc import Awaitable
+from functools import partial
 from typing import Any, cast
 
 from quart import Request, Response, Websocket
@@ -18,6 +19,7 @@ from edge.api.proxies import Proxies
 from edge.api.responses import Envelope, error_response, rooms_envelope
 from edge.api.routes import Route
 from edge.api.services import Services
+from edge.api.traces import Tracer
 from edge.core.errors import Code, Refusal
 
 _PREFLIGHT = {
@@ -49,13 +51,13 @@ class App(QuartTrio):
         self._proxies = Proxies(services.settings.server.trusted_proxies)
         self._router = self.url_map.bind("")
 
-    def asgi(self) -> AsgiApp:
+    def asgi(self, tracer: Tracer | None) -> AsgiApp:
         def by_transport(scope: Message, receive: Receive, send: Send) -> Awaitable[None]:
             if exchange_of(scope).grpc:
                 return serve_grpc(self._services, scope, receive, send)
             return cast(AsgiApp, self)(scope, receive, send)
 
-        return with_exchanges(by_transport, self._proxies)
+        return with_exchanges(by_transport, self._proxies, self._services.tallies, tracer)
 
     async def handle_request(self, request: Request) -> Response:
         return cast(Response, await self._answer(request))
@@ -74,7 +76,7 @@ class App(QuartTrio):
             envelope = endpoint.route.envelope or envelope
             return await endpoint(request, exchange)
         except Exception as error:
-            return error_response(error, exchange, envelope)
+            return error_response(error, exchange, partial(_noting, exchange, envelope))
 
     def _endpoint_for(self, request: BaseRequestWebsocket, exchange: Exchange) -> Endpoint:
         rule, request.view_args = cast(
@@ -103,3 +105,8 @@ class App(QuartTrio):
             if route.stream and rule.methods:
                 rule.methods.discard("HEAD")  # it would hold a slot and never be sent anything
             self.url_map.add(rule)
+
+
+def _noting(exchange: Exchange, envelope: Envelope, refusal: Refusal, request_id: str) -> Response:
+    exchange.refusal = refusal.code.name
+    return envelope(refusal, request_id)

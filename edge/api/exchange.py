@@ -1,4 +1,4 @@
-"""What surrounds every request: its id, its common headers, its clean-up and its log line."""
+"""What surrounds every request: its id, common headers, clean-up, log line and span."""
 
 import logging
 import re
@@ -10,6 +10,9 @@ from typing import Any, cast
 import trio
 
 from edge.api.proxies import Client, Proxies
+from edge.api.traces import Answered, Tracer, parent_in
+from edge.core.origin import ORIGIN
+from edge.core.tallies import Tallies
 
 log = logging.getLogger("signalbox.requests")
 
@@ -34,7 +37,6 @@ _CORS = (
 )
 _RESPONSE_STARTS = ("http.response.start", "websocket.accept", "websocket.http.response.start")
 _ECHOED = re.compile(rb"[\w.:-]{1,128}")
-_TRACEPARENT = re.compile(rb"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}")
 _GRPC_TYPES = (b"application/grpc", b"application/grpc+proto")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 # nginx's status for a client that left before the answer.
@@ -45,19 +47,12 @@ def new_request_id() -> str:
     return secrets.token_hex(12)
 
 
-def log_request(
-    request_id: str, route: str, status: int, seconds: float, peer: str, trace: str = ""
-) -> None:
-    """Only a trace's id is the client's own text, so no secret can reach the log by it."""
-    log.info(
-        'id=%s route="%s" status=%d ms=%.1f peer=%s%s',
-        request_id,
-        route,
-        status,
-        seconds * 1000,
-        peer,
-        trace and f" trace_id={trace}",
-    )
+def report(answered: Answered, wait_seconds: float, tallies: Tallies) -> None:
+    """`wait_seconds` is until the answer began, since a stream's whole life is no latency."""
+    tallies.requests[answered.method, answered.route, answered.status].add(wait_seconds)
+    if answered.code:
+        tallies.refusals[answered.code] += 1
+    log.info(answered)
 
 
 class Exchange:
@@ -73,10 +68,10 @@ class Exchange:
         "headers",
         "id",
         "receive",
+        "refusal",
         "rule",
         "shown_id",
         "status",
-        "trace",
         "versioned",
     )
 
@@ -89,14 +84,13 @@ class Exchange:
         self.agwp: bool = self.grpc or f"{scope['path']}/".startswith(f"{AGWP}/")
         self.rule = "-"
         self.status = CLIENT_LEFT
+        self.refusal = ""  # its code in the catalogue
         # AGWP echoes a caller's id. The log keeps the server's own, since it holds no header.
-        self.shown_id, self.trace = self.id, ""
+        self.shown_id = self.id
         if self.agwp:
             sent = dict(scope["headers"])
             if echoed := _ECHOED.fullmatch(sent.get(b"x-request-id", b"")):
                 self.shown_id = echoed[0].decode()
-            if parent := _TRACEPARENT.match(sent.get(b"traceparent", b"")):
-                self.trace = parent[1].decode()
         # Sent with the response, whether it is an answer or an error.
         self.headers = [
             (b"x-request-id", self.shown_id.encode()),
@@ -105,6 +99,13 @@ class Exchange:
         self.cutoff = trio.CancelScope()
         self.cleanups: list[Callable[[], None]] = []
         self.closers: list[Callable[[], Awaitable[object]]] = []
+
+    async def finish(self) -> None:
+        for cleanup in self.cleanups:
+            cleanup()
+        for close in self.closers:
+            with trio.CancelScope(shield=True):
+                await close()
 
 
 def _is_grpc(scope: Mapping[str, Any]) -> bool:
@@ -116,13 +117,22 @@ def exchange_of(scope: Mapping[str, Any]) -> Exchange:
     return cast(Exchange, scope["state"]["exchange"])
 
 
-def with_exchanges(app: AsgiApp, proxies: Proxies) -> AsgiApp:
+def with_exchanges(
+    app: AsgiApp, proxies: Proxies, tallies: Tallies, tracer: Tracer | None
+) -> AsgiApp:
     async def handle(scope: Message, receive: Receive, send: Send) -> None:
         exchange = scope["state"]["exchange"] = Exchange(scope, receive, proxies.client_of(scope))
-        started = time.perf_counter()
+        started, began_answering = time.perf_counter(), 0.0
+        parent, remote = parent_in(scope["headers"]), exchange.client.address
+        trace_id, end_span = parent.trace_id if parent else "", None
+        if tracer:
+            trace_id, end_span = tracer.begin(parent)
+        ORIGIN.set((exchange.id, remote, trace_id))
 
         def send_with_headers(message: Message) -> Awaitable[None]:
+            nonlocal began_answering
             if message["type"] in _RESPONSE_STARTS:
+                began_answering = time.perf_counter()
                 exchange.status = message.get("status", 101)
                 message["headers"] = [*message["headers"], *exchange.headers]
             return send(message)
@@ -131,14 +141,20 @@ def with_exchanges(app: AsgiApp, proxies: Proxies) -> AsgiApp:
             with exchange.cutoff:
                 await app(scope, receive, send_with_headers)
         finally:
-            for cleanup in exchange.cleanups:
-                cleanup()
-            for close in exchange.closers:
-                with trio.CancelScope(shield=True):
-                    await close()
-            method = scope.get("method", "GET")
-            route = f"{method if method in _METHODS else '-'} {exchange.rule}"
-            elapsed, peer = time.perf_counter() - started, exchange.client.address
-            log_request(exchange.id, route, exchange.status, elapsed, peer, exchange.trace)
+            await exchange.finish()
+            method, ended = scope.get("method", "GET"), time.perf_counter()
+            answered = Answered(
+                exchange.id,
+                method if method in _METHODS else "-",
+                exchange.rule,
+                exchange.status,
+                exchange.refusal,
+                ended - started,
+                remote,
+                trace_id,
+            )
+            report(answered, (began_answering or ended) - started, tallies)
+            if end_span:
+                end_span(answered)
 
     return handle

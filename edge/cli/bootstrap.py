@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.connect import calls_server, failures_as_errors, server_settings
+from edge.cli.connect import calls_server, failures_as_errors
 from edge.cli.options import (
     config_option,
     data_option,
@@ -45,16 +45,17 @@ def disable(server: "Server", as_json: bool) -> None:
 @config_option
 def recover(data: str | None, config: Path | None) -> None:
     """Regain admin access by putting a new token in the data folder."""
+    from edge.cli.this_host import host_settings, running_url
     from edge.client.http import Server
     from edge.common import tokens
     from storage.folder import DataFolder
 
-    folder = DataFolder(server_settings(data, config).data_dir)
+    folder = DataFolder(host_settings(data, config).server.data_dir)
     token = tokens.new_secret(tokens.BOOTSTRAP)
     with failures_as_errors():
         folder.database.stat()  # a mistyped folder is an error, not a new server's
         folder.write_bootstrap_token(token)
-        if running := folder.running_server():
-            Server(running.url, token).call("POST", "/admin/bootstrap/recover")
-    when = "now" if running else "once the server starts without SIGNALBOX_BOOTSTRAP_TOKEN"
+        if running := running_url(folder):
+            Server(running, token).call("POST", "/admin/bootstrap/recover")
+    when = "now" if running else "once the server starts with no token in its settings"
     click.echo(f"Commands given --data {folder.path} act as an admin {when}.")

@@ -12,7 +12,6 @@ import click
 from edge.cli.options import config_option, data_option
 
 if TYPE_CHECKING:
-    from config.settings import ServerSettings
     from edge.client.http import Server
 
 Command = Callable[..., None]
@@ -71,15 +70,6 @@ def checked_url(url: str) -> str:
         raise click.ClickException(str(error)) from None
 
 
-def server_settings(data: str | None, config: Path | None) -> "ServerSettings":
-    from config.loader import SettingsError, load_settings
-
-    try:
-        return load_settings(config, os.environ, {"--data": data}).server
-    except SettingsError as error:
-        raise click.ClickException(str(error)) from None
-
-
 def find_server(data: str | None, config: Path | None) -> "Server":
     from edge.client.home import Home
     from edge.client.http import Server
@@ -91,33 +81,11 @@ def find_server(data: str | None, config: Path | None) -> "Server":
     if saved and url in ("", saved.url):
         return Server(saved.url, token or saved.token)
     token = token or os.getenv("SIGNALBOX_BOOTSTRAP_TOKEN", "").strip()
-    return Server(url, token) if url and token else _server_on_this_host(data, config, url, token)
+    if url and token:
+        return Server(url, token)
+    from edge.cli.this_host import server_on_this_host
 
-
-def _server_on_this_host(data: str | None, config: Path | None, url: str, token: str) -> "Server":
-    from edge.client.http import Server
-    from storage.folder import DataFolder
-
-    settings = server_settings(data, config)
-    folder = DataFolder(settings.data_dir)
-    local = folder.running_server()
-    if token:
-        return Server(local.url if local else f"http://{settings.bind}", token)
-    # The folder's token goes only to the folder's own server.
-    own_urls = (local.url, settings.public_url) if local else ()
-    if url and url.replace("//localhost:", "//127.0.0.1:") not in own_urls:
-        raise click.ClickException(f"to call {url}, run `signalbox login` or set SIGNALBOX_TOKEN")
-    if not local:
-        raise click.ClickException(
-            f"you are not signed in, and no server is running on {folder.path}. "
-            "Run `signalbox login --server URL`, or name a server's folder with --data"
-        )
-    if not (token := folder.read_bootstrap_token() or ""):
-        raise click.ClickException(
-            f"{folder.path} holds no bootstrap token. Sign in, set SIGNALBOX_TOKEN, "
-            "or run `signalbox bootstrap recover`"
-        )
-    return Server(local.url, token)
+    return server_on_this_host(data, config, url, token)
 
 
 def _find_room(server: "Server", named: str | None) -> str:

@@ -15,13 +15,11 @@ from edge.cli.options import config_option, data_option
 @click.option("--quickstart", is_flag=True, help="Print a room key and two calls to try.")
 def serve(data: str | None, bind: str | None, config: Path | None, quickstart: bool) -> None:
     """Run the server."""
-    from config.loader import SettingsError, load_settings
+    from config.loader import load_settings
     from edge.server import process
-    from edge.server.listeners import ListenError
-    from storage.folder import FolderError
 
     try:
         settings = load_settings(config, os.environ, {"--data": data, "--bind": bind})
         process.serve(settings, quickstart=quickstart)
-    except (SettingsError, FolderError, ListenError) as error:
+    except process.START_ERRORS as error:
         raise click.ClickException(str(error)) from None

@@ -1,14 +1,24 @@
 """Calls a Signalbox server, and turns whatever goes wrong into one readable error."""
 
+import re
 import ssl
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import httpx
 
+from edge.client.home import server_address
 from edge.common.cleaning import scrub_line
 
 _TIMEOUT_SECONDS = 60
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+_IGNORE_DATES = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME
+_UNKNOWN_CA = re.compile(r"unable to get local issuer|self.signed certificate")
+_ADD_THE_CA = ". Add the server's CA to this system's store, or name its file in SSL_CERT_FILE"
+
+# The certificate of each server on this host, by its URL. '' if it has none.
+_own_servers: dict[str, str] = {}
 
 
 class CallFailed(Exception):
@@ -19,12 +29,25 @@ class CallFailed(Exception):
         self.code = code
 
 
+def know_own_server(url: str, certificate: str) -> None:
+    """From now on `url` is called directly, and trusted only if it holds that certificate's key."""
+    _own_servers[server_address(url)] = certificate
+
+
 def http_client(url: str, timeout: float) -> httpx.Client:
     """Trusts the system's CAs, so a company's own works. It never follows a redirect."""
-    is_tls = url.startswith("https:")
     # Loading the CAs takes longer than a whole call to a plain address.
-    tls = ssl.create_default_context() if is_tls else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    return httpx.Client(base_url=url, timeout=timeout, verify=tls)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if certificate := _own_servers.get(url):
+        # It is called by its local address, and an admin must get in even once it has expired.
+        tls.check_hostname = False
+        tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN | _IGNORE_DATES
+        tls.load_verify_locations(cadata=certificate)
+    elif url.startswith("https:"):
+        tls = ssl.create_default_context()
+    # A proxy would be shown the token, and could not reach this machine's own addresses anyway.
+    is_local = url in _own_servers or urlsplit(url).hostname in _LOOPBACK
+    return httpx.Client(base_url=url, timeout=timeout, verify=tls, trust_env=not is_local)
 
 
 class Server(NamedTuple):
@@ -53,7 +76,8 @@ class Server(NamedTuple):
             # The library's own message would show the token.
             raise CallFailed("a token or an argument has characters that cannot be sent") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise CallFailed(f"cannot reach {self.url}: {error}") from None
+            hint = _ADD_THE_CA if _UNKNOWN_CA.search(str(error)) else ""
+            raise CallFailed(f"cannot reach {self.url}: {error}{hint}") from None
         return answer_of(response, self.url)
 
 

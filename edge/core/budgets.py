@@ -81,15 +81,15 @@ class StreamBudget:
 
     def __init__(self, per_credential: int, per_server: int) -> None:
         self._per_credential = per_credential
-        self._per_server = per_server
+        self.per_server = per_server
         self._held: Counter[str] = Counter()
         self.in_use = 0
 
     def take(self, credential: str) -> None:
         if self._held[credential] >= self._per_credential:
             raise self._refusal(f"This credential already has {self._per_credential} streams open.")
-        if self.in_use >= self._per_server:
-            raise self._refusal(f"The server already has {self._per_server} streams open.")
+        if self.in_use >= self.per_server:
+            raise self._refusal(f"The server already has {self.per_server} streams open.")
         self._held[credential] += 1
         self.in_use += 1
 

@@ -1,5 +1,6 @@
 """Delivers each topic's frames to its readers, once and in order, whatever their transport."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -156,6 +157,7 @@ class Feed:
         self.budget = budget
         self._permits: dict[Reader, Permit] = {}
         self._stopping = False
+        self.closed: Counter[CloseCode] = Counter()  # streams that the server ended
 
     def open(
         self, channel: Channel, source: Source, permit: Permit, cutoff: trio.CancelScope
@@ -187,5 +189,7 @@ class Feed:
             reader.close(CloseCode.RESTARTING)
 
     def _forget(self, reader: Reader) -> None:
+        if reader.close_code:
+            self.closed[reader.close_code] += 1
         reader.channel.readers.discard(reader)
         self.budget.give_back(self._permits.pop(reader).credential)

@@ -9,13 +9,13 @@ import logging
 import math
 from collections import deque
 from contextlib import suppress
-from itertools import islice
 
 import trio
 from hypercorn.events import Closed, Event, RawData, Updated
 from hypercorn.protocol import ProtocolWrapper
 
 from edge.server.stack import STALL_SECONDS, Stack, refuse_slow_headers
+from edge.server.wires import SLICE_BYTES, Wire
 
 log = logging.getLogger("signalbox.connections")
 
@@ -23,14 +23,12 @@ log = logging.getLogger("signalbox.connections")
 IDLE_SECONDS = 75
 # Closing with unread input resets the connection, which can destroy the answer on its way.
 LINGER_SECONDS = 2
-_SLICE_BYTES = 64 * 1024
-_PIECES_A_WRITE = 512  # within the kernel's IOV_MAX
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError, OSError)
 
 
 class Connection:
-    def __init__(self, stream: trio.SocketStream, stack: Stack) -> None:
-        self._stream = stream
+    def __init__(self, wire: Wire, stack: Stack) -> None:
+        self._wire = wire
         self._stack = stack
         self._protocol: ProtocolWrapper
         self._outgoing: deque[bytes | memoryview] = deque()
@@ -50,7 +48,7 @@ class Connection:
         except Exception:
             log.exception("a connection failed, and was closed")
         finally:
-            self._stream.socket.close()
+            self._wire.close()
 
     def close_if_idle(self) -> None:
         if self._idle:
@@ -63,8 +61,12 @@ class Connection:
         self._whole.cancel()
 
     async def _serve(self) -> None:
+        self._whole.deadline = trio.current_time() + self._stack.header_seconds
+        if not await self._wire.shake_hands():
+            return
+        self._whole.deadline = math.inf
         async with trio.open_nursery() as nursery:
-            self._protocol = self._stack.protocol(self._stream.socket, nursery, self._on_event)
+            self._protocol = self._stack.protocol(self._wire, nursery, self._on_event)
             nursery.start_soon(self._write)
             self._reading.deadline = trio.current_time() + self._stack.header_seconds
             with self._reading:
@@ -76,8 +78,8 @@ class Connection:
 
     async def _read(self) -> None:
         with suppress(*_GONE):
-            while data := await self._stream.receive_some(_SLICE_BYTES):
-                await self._protocol.handle(RawData(bytes(data)))
+            while data := await self._wire.receive():
+                await self._protocol.handle(RawData(data))
                 if self._idle and self._stack.is_mid_headers(self._protocol):
                     # The clock runs from the first byte, so trickling does not extend it.
                     allowed = trio.current_time() + self._stack.header_seconds
@@ -90,7 +92,7 @@ class Connection:
                 self._outgoing.append(event.data)  # not copied: a thousand streams may share it
                 self._outgoing_bytes += len(event.data)
                 self._has_output.unpark_all()
-                while self._outgoing_bytes > _SLICE_BYTES and not self._closing:
+                while self._outgoing_bytes > SLICE_BYTES and not self._closing:
                     await self._has_room.park()
         elif isinstance(event, Updated):
             if event.idle != self._idle:
@@ -114,13 +116,13 @@ class Connection:
                 else:
                     await self._has_output.park()
             if not self._client_finished:
-                await self._linger()
+                with trio.move_on_after(LINGER_SECONDS):
+                    await self._wire.linger()
         self.abort()
 
     async def _send_some(self) -> None:
-        """The kernel gathers the pieces, since joining them would copy a batch for each reader."""
         self._whole.deadline = trio.current_time() + STALL_SECONDS
-        sent = await self._stream.socket.sendmsg(list(islice(self._outgoing, _PIECES_A_WRITE)))
+        sent = await self._wire.send_some(self._outgoing)
         self._whole.deadline = math.inf
         self._outgoing_bytes -= sent
         while sent > 0:
@@ -129,9 +131,3 @@ class Connection:
                 self._outgoing.appendleft(memoryview(piece)[sent:])
             sent -= len(piece)
         self._has_room.unpark_all()
-
-    async def _linger(self) -> None:
-        await self._stream.send_eof()
-        with trio.move_on_after(LINGER_SECONDS):
-            while await self._stream.receive_some(_SLICE_BYTES):
-                pass

@@ -1,47 +1,94 @@
 """The server as a process: its log, its limits and its signals."""
 
+import faulthandler
 import gc
 import logging
 import os
 import resource
 import signal
+import sys
 from contextlib import suppress
 
 import trio
 
+from config.loader import SettingsError
 from config.settings import Settings
-from edge.access import bootstrap
 from edge.access.principal import BOOTSTRAP_ADMIN
+from edge.common.times import iso
+from edge.server.listeners import ListenError
 from edge.server.log import log_to_stderr
 from edge.server.quickstart import quickstart_key, quickstart_text
-from edge.server.wiring import running_server
+from edge.server.service_manager import ServiceManager
+from edge.server.tls import load_certificate
+from edge.server.wiring import Server, running_server
+from storage.folder import FolderError
 
 log = logging.getLogger("signalbox")
 
+# Their messages are for the operator, and say what to change.
+START_ERRORS = (SettingsError, FolderError, ListenError)
 # Descriptors for everything that is not a stream: requests, the database, the log.
 _SPARE_DESCRIPTORS = 256
 
 
 def serve(settings: Settings, *, quickstart: bool) -> None:
-    """Returns after SIGTERM or SIGINT. Raises if the start or the writer fails."""
+    """Returns after SIGTERM or SIGINT. Raises one of START_ERRORS, or exits with 1 on a fault."""
     os.umask(0o077)
-    log_to_stderr(settings.server.log_level)
+    log_to_stderr(settings.server.log_level, settings.server.log_format)
+    faulthandler.enable()  # the watchdog's SIGABRT then shows where each thread was stuck
     _allow_descriptors(settings.limits.streams_per_server + _SPARE_DESCRIPTORS)
     # What was imported lives for ever, and walking it again would be most of a full collection.
     gc.freeze()
     gc.set_threshold(10_000)
-    trio.run(_serve, settings, quickstart)
+    try:
+        trio.run(_serve, settings, quickstart)
+    except START_ERRORS:
+        raise
+    except Exception:
+        log.critical(
+            "the server failed", exc_info=True
+        )  # Python's own report could quote a request
+        raise SystemExit(1) from None
 
 
 async def _serve(settings: Settings, quickstart: bool) -> None:
-    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
-        async with running_server(settings, os.environ.get(bootstrap.VARIABLE)) as server:
+    systemd, token = ServiceManager(os.environ), settings.accounts.bootstrap_token
+    had_terminal = sys.stderr.isatty()
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async with (
+            running_server(settings, token.get_secret_value(), sockets=systemd.sockets) as server,
+            trio.open_nursery() as nursery,
+        ):
             log.info("listening on %s, with data in %s", server.url, settings.server.data_dir)
             if quickstart:
                 key = await server.services.access.act(BOOTSTRAP_ADMIN, quickstart_key)
                 print(quickstart_text(server.url, key), flush=True)
-            await anext(signals)
+            systemd.notify(READY=1, STATUS=f"Listening on {server.url}")
+            nursery.start_soon(systemd.feed_watchdog, server.services.database.writer)
+            async for number in signals:
+                # Closing the terminal sends SIGHUP too, and must not leave a server behind.
+                if number != signal.SIGHUP or (had_terminal and not sys.stderr.isatty()):
+                    break
+                systemd.notify(STATUS=f"Listening on {server.url}; {await _reload(server)}")
             log.info("stopping")
+            systemd.notify(STOPPING=1)
+            nursery.cancel_scope.cancel()
+
+
+async def _reload(server: Server) -> str:
+    """Logs how it went, and says the same."""
+    try:
+        certificate = await trio.to_thread.run_sync(load_certificate, server.services.settings.tls)
+    except SettingsError as error:
+        log.error(outcome := f"kept the earlier certificate: {error}")
+        return outcome
+    if certificate:
+        server.present(certificate)
+        outcome = f"reloaded the certificate, which ends {iso(int(certificate.expires * 1000))}"
+    else:
+        outcome = "SIGHUP reloads only a TLS certificate, and other settings need a restart"
+    log.info(outcome)
+    return outcome
 
 
 def _allow_descriptors(needed: int) -> None:

@@ -27,9 +27,12 @@ from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
 from wsproto.connection import ConnectionState as WebSocketState
 
-from edge.api.exchange import SEND_ENCODED, AsgiApp, Message, log_request, new_request_id
+from edge.api.exchange import SEND_ENCODED, AsgiApp, Message, new_request_id, report
 from edge.api.responses import error_body
+from edge.api.traces import Answered
 from edge.core.errors import Code, Refusal
+from edge.core.tallies import Tallies
+from edge.server.wires import Wire
 
 MAX_HEADER_BYTES = 64 * 1024
 # A reader that takes nothing for this long has stalled.
@@ -60,10 +63,20 @@ _MALFORMED = Refusal(
 )
 
 
-def _refusal_parts(status: int, client: tuple[str, int] | None) -> tuple[int, Headers, bytes]:
+class _Context(WorkerContext):
+    """The one thing of ours that Hypercorn hands to each of its protocols and streams."""
+
+    def __init__(self, tallies: Tallies) -> None:
+        super().__init__(max_requests=None)
+        self.tallies = tallies
+
+
+def _refusal_parts(status: int, refuser: H11Protocol | WSStream) -> tuple[int, Headers, bytes]:
     """Hypercorn's own refusals have no body, no request id and no log line."""
     refusal, request_id = _PROTOCOL_ERRORS.get(status, _MALFORMED), new_request_id()
-    log_request(request_id, "- -", refusal.code.status, 0, (client or "-")[0])
+    code, remote = refusal.code, (refuser.client or "-")[0]
+    answered = Answered(request_id, "-", "-", code.status, code.name, 0, remote)
+    report(answered, 0, cast(_Context, refuser.context).tallies)
     body = error_body(refusal, request_id)
     headers = [
         (b"content-type", b"application/json"),
@@ -116,7 +129,7 @@ class _Http1(H11Protocol):
             await self.send(Closed())
 
     async def _send_error_response(self, status_code: int) -> None:
-        status, headers, body = _refusal_parts(status_code, self.client)
+        status, headers, body = _refusal_parts(status_code, self)
         # First, so that a handler which is waiting for the body does not answer as well.
         await self._close_stream()
         headers.append((b"connection", b"close"))
@@ -148,7 +161,7 @@ class _WebSocket(WSStream):
         await super()._accept(message)
 
     async def _send_error_response(self, status_code: int) -> None:
-        status, headers, body = _refusal_parts(status_code, self.client)
+        status, headers, body = _refusal_parts(status_code, self)
         await self.send(events.Response(self.stream_id, headers, status))
         await self.send(events.Body(self.stream_id, body))
         await self.send(events.EndBody(self.stream_id))
@@ -299,10 +312,10 @@ def _discard_waiting(channel: trio.MemoryReceiveChannel[Message]) -> None:
 class Stack:
     """Hypercorn's settings and state, shared by every connection."""
 
-    def __init__(self, app: AsgiApp, header_seconds: float) -> None:
+    def __init__(self, app: AsgiApp, header_seconds: float, tallies: Tallies) -> None:
         self.header_seconds = header_seconds
         self._app = app
-        self._context = WorkerContext(max_requests=None)
+        self._context = _Context(tallies)
         self._config = Config.from_mapping(
             h11_max_incomplete_size=MAX_HEADER_BYTES,
             h2_max_header_list_size=MAX_HEADER_BYTES,
@@ -314,7 +327,7 @@ class Stack:
 
     def protocol(
         self,
-        socket: trio.socket.SocketType,
+        wire: Wire,
         nursery: trio.Nursery,
         on_event: Callable[[Event], Awaitable[None]],
     ) -> ProtocolWrapper:
@@ -324,9 +337,9 @@ class Stack:
             cast(Any, self._context),
             cast(Any, _Tasks(nursery)),
             ConnectionState({}),
-            ssl=False,
-            client=socket.getpeername()[:2],
-            server=socket.getsockname()[:2],
+            ssl=wire.is_encrypted,
+            client=wire.remote,
+            server=wire.local,
             send=on_event,
         )
 

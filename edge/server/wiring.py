@@ -1,17 +1,18 @@
 """Puts a server together, and takes it apart in the right order."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import NamedTuple
 
 import trio
 
-from config.settings import Address, Settings
+from config.settings import Settings, TelemetrySettings
 from edge.access.bootstrap import Bootstrap
 from edge.access.service import Access
 from edge.api.app import App
 from edge.api.services import Services
+from edge.api.traces import Tracer
 from edge.core import idempotency
 from edge.core.budgets import FixedWindows, StreamBudget, TokenBuckets
 from edge.core.clock import Clock, system_clock
@@ -21,9 +22,10 @@ from edge.join.service import join
 from edge.repos.fleet.timers import TICK_SECONDS, Timers
 from edge.repos.service import Repos
 from edge.rooms.service import Rooms
-from edge.server.listeners import Acceptor, listen
+from edge.server.listeners import Acceptor, adopt, listen, local_address
 from edge.server.routes import ROUTES
 from edge.server.stack import Stack
+from edge.server.tls import Certificate, load_certificate
 from storage.database import Database, open_database
 from storage.folder import DataFolder
 from storage.git.store import GitStore
@@ -36,34 +38,48 @@ _EXPIRY_SECONDS = 0.5
 # Requests under way get this long after a stop, which leaves time to exit within five seconds.
 GRACE_SECONDS = 3
 
-_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
 
 class Server(NamedTuple):
     url: str  # as reached from this machine
     services: Services
+    acceptor: Acceptor
+
+    def present(self, certificate: Certificate | None) -> None:
+        """New connections get this one, and commands on this host are told to expect it."""
+        if certificate:
+            self.acceptor.tls = certificate.context
+            self.services.tallies.certificate_expires = certificate.expires
+        folder = DataFolder(self.services.settings.server.data_dir)
+        folder.announce(self.url, certificate.pem if certificate else "")
 
 
 @asynccontextmanager
 async def running_server(
-    settings: Settings, configured_token: str | None, clock: Clock = system_clock
+    settings: Settings,
+    configured_token: str | None,
+    clock: Clock = system_clock,
+    sockets: Sequence[int] = (),
 ) -> AsyncIterator[Server]:
-    """Serves until the block ends. If the writer fails, its error ends the block."""
-    folder = DataFolder(settings.server.data_dir)
+    """Serves until the block ends. If the writer fails, its error ends the block.
+
+    `sockets` are descriptors that listen already, and take the place of `server.bind`.
+    """
+    folder, certificate = DataFolder(settings.server.data_dir), load_certificate(settings.tls)
     with folder.locked():
         async with open_database(folder.database, clock) as database:
             bootstrap = Bootstrap(database.inline, folder, configured_token)
-            listeners = await listen(settings.server.bind)
-            url = _local_url(listeners[0])
-            folder.announce(url)
+            listeners = list(map(adopt, sockets)) or await listen(settings.server.bind)
+            url = f"{'https' if certificate else 'http'}://{local_address(listeners[0])}"
 
-            async with trio.open_nursery() as root:
+            async with _tracing(settings.telemetry) as tracer, trio.open_nursery() as root:
                 root.start_soon(database.writer.run)
                 services = _services(settings, database, bootstrap, clock, root)
                 join(services.rooms, services.repos, root)
                 _start_sweepers(root, services)
-                async with _serving(services, listeners):
-                    yield Server(url, services)
+                server = Server(url, services, _acceptor(services, tracer))
+                server.present(certificate)
+                async with _serving(server, listeners):
+                    yield server
                 root.cancel_scope.cancel()
 
 
@@ -102,9 +118,24 @@ def _start_sweepers(nursery: trio.Nursery, services: Services) -> None:
 
 
 @asynccontextmanager
-async def _serving(services: Services, listeners: list[trio.SocketListener]) -> AsyncIterator[None]:
+async def _tracing(settings: TelemetrySettings) -> AsyncIterator[Tracer | None]:
+    if not settings.otlp_endpoint:
+        yield None
+        return
+    from edge.server.otlp import OtlpTracer  # its libraries take several megabytes
+
+    async with aclosing(OtlpTracer(settings)) as tracer:
+        yield tracer
+
+
+def _acceptor(services: Services, tracer: Tracer | None) -> Acceptor:
     header_seconds = services.settings.server.request_timeout_seconds
-    acceptor = Acceptor(Stack(App(services, ROUTES).asgi(), header_seconds))
+    return Acceptor(Stack(App(services, ROUTES).asgi(tracer), header_seconds, services.tallies))
+
+
+@asynccontextmanager
+async def _serving(server: Server, listeners: list[trio.SocketListener]) -> AsyncIterator[None]:
+    services, acceptor = server.services, server.acceptor
     async with trio.open_nursery() as connections:
         connections.start_soon(acceptor.accept, listeners, connections)
         yield
@@ -112,8 +143,3 @@ async def _serving(services: Services, listeners: list[trio.SocketListener]) -> 
         services.feed.shut_down()
         await acceptor.wind_down()
         connections.cancel_scope.deadline = trio.current_time() + GRACE_SECONDS
-
-
-def _local_url(listener: trio.SocketListener) -> str:
-    host, port = listener.socket.getsockname()[:2]
-    return f"http://{Address(_EVERY_INTERFACE.get(host, host), port)}"

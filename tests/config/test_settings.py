@@ -36,7 +36,7 @@ def test_the_protocols_own_variables_are_read(load):
 
 
 def test_variables_that_commands_use_are_not_settings(load):
-    assert load(environ={"SIGNALBOX_URL": "x", "SIGNALBOX_BOOTSTRAP_TOKEN": "y"}) == Settings()
+    assert load(environ={"SIGNALBOX_URL": "x", "SIGNALBOX_TOKEN": "y"}) == Settings()
 
 
 @pytest.mark.parametrize(

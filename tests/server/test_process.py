@@ -79,7 +79,7 @@ def test_the_data_folder_is_private_and_refuses_a_second_server(tmp_path):
     ("variables", "named"),
     [
         ({"SIGNALBOX_LIMITS__BURTS": "1"}, "limits.burts"),
-        ({"SIGNALBOX_BOOTSTRAP_TOKEN": "short"}, "SIGNALBOX_BOOTSTRAP_TOKEN must be 16"),
+        ({"SIGNALBOX_BOOTSTRAP_TOKEN": "short"}, "SIGNALBOX_BOOTSTRAP_TOKEN): it must be 16"),
     ],
 )
 def test_a_bad_setting_stops_the_start(tmp_path, variables, named):
