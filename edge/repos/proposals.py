@@ -9,6 +9,7 @@ from edge.core.errors import Code, Refusal
 from edge.repos import publication
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit, over_quota
+from edge.repos.fleet import jobs
 from edge.repos.keyed import Keyed
 from edge.repos.limits import (
     MAX_MESSAGE_BYTES,
@@ -202,5 +203,7 @@ def _require_author(proposal: Proposal, identity: str) -> None:
 def _save(edit: Edit, proposal: Proposal) -> Proposal:
     proposal = proposal._replace(updated_ts=edit.now)
     proposals.update(edit.db, edit.repo.id, proposal)
+    if proposal.state != "open":
+        jobs.cancel(edit, proposal.id, f"The proposal was {proposal.state}.")
     edit.set_ref(names.PROPOSALS + proposal.id, proposal.head if proposal.state == "open" else "")
     return proposal

@@ -12,7 +12,6 @@ from edge.repos.fleet import jobs as lifecycle
 from edge.repos.fleet.checks import ask_for_checks
 from edge.repos.policy.judge import Judgement
 from edge.repos.queue_landing import in_words, mark, process, tokens_of
-from storage import jobs
 from storage.queue import Entry
 
 # Each landing outdates every other candidate. Checking only so many at once keeps the jobs that
@@ -71,15 +70,9 @@ def _wait(edit: Edit, blocked: list[_Blocked]) -> list[Entry]:
         if asked:
             facts = candidate, edit.actor, edit.now, tokens_of(entry)
             judgement, _ = judged(edit.db, edit.repo.id, *facts)
-        _cancel_outdated(edit, entry, candidate)
+        current = candidate.combined.tree, edit.stream(entry.stream).policy_version
+        why = "The proposal has a new candidate, or the policy changed."
+        lifecycle.cancel(edit, entry.proposal, why, but_for=current)
         outcome = pb.Outcome(status="blocked", blockers=judgement.blockers)
         marked.append(mark(edit, entry, "queued", in_words(outcome)))
     return marked
-
-
-def _cancel_outdated(edit: Edit, entry: Entry, candidate: Candidate) -> None:
-    """A runner that holds one hears at its next heartbeat, and moves on."""
-    current = candidate.combined.tree, edit.stream(entry.stream).policy_version
-    unfinished = jobs.unfinished(edit.db, edit.repo.id, entry.proposal)
-    outdated = (job for job in unfinished if (job.tree_id, job.policy_version) != current)
-    lifecycle.cancel(edit, outdated, "The proposal has a new candidate, or the policy changed.")

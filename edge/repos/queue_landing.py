@@ -9,6 +9,7 @@ from edge.common.quoting import PATH, words
 from edge.core.errors import Refusal
 from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
+from edge.repos.fleet import jobs
 from edge.repos.landing import Landing, land
 from edge.repos.proposals import existing_proposal
 from storage import queue
@@ -27,6 +28,8 @@ async def process(ctx: RepoContext, entry: Entry, if_blocked: str = "blocked") -
         # A new head is no reason to lose one's place in a queue that waits.
         if result.state != "aborted" or if_blocked != "queued":
             entry = mark(edit, entry, state, in_words(result.outcome))
+        if result.outcome.status == "conflict":
+            jobs.cancel(edit, entry.proposal, "The proposal conflicts with its stream.")
 
     def mark_error(edit: Edit) -> Entry:
         if landed_as := existing_proposal(edit.db, edit.repo.id, entry.proposal).integrated_as:

@@ -46,7 +46,7 @@ async def _handle(method: Method, call: Call) -> Response:
     if method.is_feed:
         return _events(caller, call, request)
     if method.streams_responses:
-        return await within(timeout_ms, partial(_download, caller.download(request), call))
+        return await within(timeout_ms, partial(download_response, caller.download(request), call))
     answer = await caller.call(request, timeout_ms)
     if answer.ByteSize() > _LONG_ANSWER_BYTES:
         return secret_response(await trio.to_thread.run_sync(_encoded, answer))
@@ -111,7 +111,7 @@ async def _upload(caller: Caller, call: Call, placed: dict[str, str]) -> Respons
     return json_response({"object_id": object_id, "stored": bool(uploaded.stored)})
 
 
-async def _download(chunks: AsyncGenerator[pb.ObjectChunk, None], call: Call) -> Response:
+async def download_response(chunks: AsyncGenerator[pb.ObjectChunk, None], call: Call) -> Response:
     call.exchange.closers.append(chunks.aclose)
     first = await anext(chunks)  # so that a refusal comes before the status is sent
 

@@ -73,6 +73,9 @@ async def complete(ctx: RepoContext, request: pb.CompleteJobRequest) -> pb.Job:
     result, brief = _checked_result(request)
 
     def record(edit: Edit) -> Job:
+        job = existing_job(edit.db, edit.repo.id, request.job_id)
+        if request.stale and job.state == "cancelled":
+            return job  # the server found that out first
         job = _held(ctx, edit, request, Code.failed_precondition)
         if verdict:
             _require_match(pb.Validation.FromString(job.validation), verdict)
@@ -81,7 +84,8 @@ async def complete(ctx: RepoContext, request: pb.CompleteJobRequest) -> pb.Job:
         said = verdict.result if verdict else "stale"
         return save(edit, done._replace(claimed_until_ms=0), "job.complete", result, verdict=said)
 
-    return job_message(ctx.repo.name, await ctx.write(record), result)
+    job = await ctx.write(record)
+    return job_message(ctx.repo.name, job, result if job.state == "succeeded" else "")
 
 
 @operation("Execution.FailJob")

@@ -1,16 +1,11 @@
-"""Jobs: one for each check of each candidate. Here they are made, ended and read."""
-
-from collections.abc import Iterable
+"""Jobs: one for each check of each candidate. Here they are made, queued again and cancelled."""
 
 from edge.common.agwp import agwp_pb2 as pb
 from edge.common.times import SECOND
 from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
-from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
-from edge.repos.limits import invalid, page_size
 from edge.repos.policy.document import RequiredValidation
-from edge.repos.proposals import existing_proposal
 from storage import jobs
 from storage.database import Db
 from storage.jobs import Job
@@ -19,7 +14,6 @@ from storage.proposals import Proposal
 KIND = "validate"
 ATTEMPTS = 5
 UNFINISHED = ("queued", "claimed")
-_STATES = (*UNFINISHED, "succeeded", "failed", "cancelled")
 
 
 def existing_job(db: Db, repo_id: int, job_id: str) -> Job:
@@ -88,28 +82,11 @@ def is_due_again(job: Job, check: RequiredValidation, now: int) -> bool:
     return job.state == "cancelled" or (job.state == "succeeded" and has_aged)
 
 
-def cancel(edit: Edit, needless: Iterable[Job], why: str) -> None:
-    for job in needless:
-        save(edit, job._replace(state="cancelled", error=why, claimed_until_ms=0), "job.cancel")
-
-
-@operation("Execution.ListJobs")
-async def list_jobs(ctx: RepoContext, request: pb.ListJobsRequest) -> pb.ListJobsResponse:
-    if request.state not in ("", *_STATES):
-        raise invalid(f"state: expected one of {', '.join(_STATES)}.")
-    proposal = request.proposal and existing_proposal(ctx.db, ctx.repo.id, request.proposal).id
-    filters = request.state, proposal, page_size(request.limit)
-    found = await ctx.read(lambda db: jobs.newest(db, ctx.repo.id, *filters))
-    return pb.ListJobsResponse(jobs=(job_message(ctx.repo.name, job) for job in found))
-
-
-@operation("Execution.GetJob")
-async def get(ctx: RepoContext, request: pb.JobRequest) -> pb.Job:
-    def read(db: Db) -> pb.Job:
-        job = existing_job(db, ctx.repo.id, request.job_id)
-        return job_message(ctx.repo.name, job, jobs.whole_result(db, job.id))
-
-    return ctx.repos.database.read_inline(read)
+def cancel(edit: Edit, proposal: str, why: str, *, but_for: tuple[str, int] | None = None) -> None:
+    """`but_for` is a tree and a policy version. A runner hears at its next heartbeat."""
+    for job in jobs.unfinished(edit.db, edit.repo.id, proposal):
+        if (job.tree_id, job.policy_version) != but_for:
+            save(edit, job._replace(state="cancelled", error=why, claimed_until_ms=0), "job.cancel")
 
 
 def _audit(edit: Edit, topic: str, job: Job, **details: object) -> None:

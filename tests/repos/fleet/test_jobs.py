@@ -245,8 +245,16 @@ async def test_a_candidate_is_stale_once_the_stream_moves(
 
     await set_head(propose.base)
     assert [(one["id"], one["state"]) for one in await ask()] == [(job["id"], "queued")]
+
+
+async def test_closing_a_proposal_cancels_its_jobs(admin, proposal, ask, runner):
+    await ask()
+    job = await runner.claim()
     await admin("Proposal.Close", id=proposal)
-    assert await admin.code("Execution.GetCandidate", **asked) == "stale_candidate"
+    assert await admin.code("Execution.GetCandidate", proposal=proposal) == "stale_candidate"
+    assert await runner.client.code("Execution.HeartbeatJob", **runner.about(job)) == "not_found"
+    ended = await runner.client("Execution.CompleteJob", **runner.about(job, stale=True))
+    assert (ended["state"], ended["error"]) == ("cancelled", "The proposal was closed.")
 
 
 async def test_a_pass_that_has_grown_old_is_run_again(
