@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -94,8 +94,7 @@ def enrol(
     if not _PUBLIC_KEY.fullmatch(public_key := source.strip().lower()):
         public_key = load_or_create_key(Path(source)).public_key
     patterns = [pattern.lower() for pattern in repos]
-    known = _enrolled(client, subject, public_key, patterns)
-    enrolled = known or client.call(
+    enrolled = client.call(
         "Admin.EnrolServiceKey",
         subject=subject,
         public_key=public_key,
@@ -111,7 +110,7 @@ def enrol(
     if as_json:
         print_answer({"key": enrolled, "roles": granted, "trusted_issuer": issuer}, as_json, "")
         return
-    notes = [f"{enrolled['id']} {'was already' if known else 'is now'} enrolled for {subject}."]
+    notes = [f"{enrolled['id']} is enrolled for {subject}."]
     notes += (f"{subject} has {made['role']} on {made['repo']}." for made in granted)
     if not roles:
         notes.append(f"No role was granted. Give one with: signalbox role grant {subject} ROLE")
@@ -119,20 +118,6 @@ def enrol(
     if "runner" in roles or not roles:
         click.echo("For its verdicts to count, add this to the policy's trusted_issuers:", err=True)
         click.echo(json.dumps(issuer))
-
-
-def _enrolled(
-    client: "Client", subject: str, public_key: str, patterns: list[str]
-) -> dict[str, Any] | None:
-    for known in client.each("Admin.ListServiceKeys"):
-        reach = sorted((known["scope"] or {}).get("repos", ()))
-        if (known["subject"], known["public_key"], reach) == (
-            subject,
-            public_key,
-            sorted(patterns),
-        ):
-            return dict(known)
-    return None
 
 
 @key.command("list")

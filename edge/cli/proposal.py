@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.cli.hosted import calls_repo, stream_option, stream_or_default
+from edge.cli.job import print_jobs
 from edge.cli.options import as_subject, json_option
 from edge.cli.output import print_answer, print_list
 from edge.cli.proposal_heads import already_proposed, fork_point, sent_head
@@ -17,6 +18,14 @@ if TYPE_CHECKING:
 _TITLE_BYTES = 300
 
 proposal_argument = click.argument("proposal_id", metavar="ID")
+fencing_token_option = click.option(
+    "--fencing-token",
+    "fencing_tokens",
+    type=click.IntRange(0),
+    multiple=True,
+    metavar="N",
+    help="That of an exclusive lease which the author holds; repeatable.",
+)
 _head_option = click.option(
     "--head",
     default="HEAD",
@@ -178,13 +187,32 @@ def review(
 
 @proposal.command()
 @proposal_argument
-@click.option(
-    "--fencing-token",
-    "fencing_tokens",
-    type=click.IntRange(0),
-    multiple=True,
-    help="That of an exclusive lease which the author holds; repeatable.",
-)
+@click.argument("checks", metavar="[CHECK]...", nargs=-1)
+@json_option
+@calls_repo
+def check(client: "Client", proposal_id: str, checks: tuple[str, ...], as_json: bool) -> None:
+    """Ask runners for the required checks that have no verdict yet."""
+    answer = client.call("Integration.RequestValidation", proposal=proposal_id, checks=checks)
+    print_jobs(answer, as_json, "Nothing to run: each check has its verdict, or has no `run`.")
+
+
+@proposal.command()
+@proposal_argument
+@click.argument("name", metavar="CHECK")
+@click.option("-m", "--reason", required=True, help="Why, for the audit log.")
+@json_option
+@calls_repo
+def recheck(client: "Client", proposal_id: str, name: str, reason: str, as_json: bool) -> None:
+    """Void a check's failed verdict, and run it again. For an integrator."""
+    answer = client.call("Integration.Recheck", proposal=proposal_id, check=name, reason=reason)
+    voided = f"Voided {', '.join(answer['voided'])}." if answer["voided"] else "Nothing to void."
+    again = f"It runs again as {answer['job']['id']}." if answer["job"] else "It has no `run`."
+    print_answer(answer, as_json, f"{voided} {again}")
+
+
+@proposal.command()
+@proposal_argument
+@fencing_token_option
 @json_option
 @calls_repo
 def land(

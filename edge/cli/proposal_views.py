@@ -41,7 +41,8 @@ def _print_preview(preview: Mapping[str, Any], since: int) -> None:
         if files[_FILES_LISTED:]:
             click.echo(f"  and {len(files) - _FILES_LISTED} more")
     for check in preview["validations"]:
-        click.echo(visible_line(f"Check {check['check']}: {check['state']}"))
+        job = check["job_id"] and f" (signalbox job show {check['job_id']})"
+        click.echo(visible_line(f"Check {check['check']}: {check['state']}{job}"))
     if preview["problem"]:
         click.echo(f"\nIt cannot land: {visible_line(preview['problem'])}")
     elif preview["blockers"] or preview["conflicts"]:

@@ -8,10 +8,16 @@ from edge.common.agwp.methods import Method
 # Reads that need a body, and writes whose second run changes nothing and answers alike.
 IDEMPOTENT = frozenset(
     {
+        "Admin.EnrolServiceKey",
         "Admin.Fsck",
         "Admin.GrantRole",
         "Admin.Pin",
+        "Admin.RevokeServiceKey",
         "Admin.SetPolicy",
+        "Agent.AddDependency",
+        "Agent.ExtendLease",
+        "Agent.Heartbeat",
+        "Execution.HeartbeatJob",
         "History.Ancestors",
         "Integration.Prepare",
         "Integration.RequestValidation",

@@ -1,0 +1,3 @@
+from tests.support.hosting import admin, server
+
+__all__ = ["admin", "server"]
