@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from storage.database import Db
-from storage.sql import first, insert_into, rows, run
+from storage.sql import first, insert_into, rows, run, value
 
 
 class Entry(NamedTuple):
@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     outcome: str = ""
     waiting_since_ms: int = 0
     fencing_tokens: str = "[]"  # JSON
+    task_id: str = ""
 
 
 _SELECT = f"SELECT {', '.join(Entry._fields)} FROM queue WHERE repo_id = ? AND stream = ?"
@@ -33,9 +34,15 @@ def mark(db: Db, repo_id: int, entry: Entry) -> None:
     run(db, sql, *progress, repo_id, entry.stream, entry.id)
 
 
-def set_tokens(db: Db, repo_id: int, entry: Entry) -> None:
-    sql = "UPDATE queue SET fencing_tokens = ? WHERE repo_id = ? AND stream = ? AND id = ?"
-    run(db, sql, entry.fencing_tokens, repo_id, entry.stream, entry.id)
+def set_terms(db: Db, repo_id: int, entry: Entry) -> None:
+    sql = """UPDATE queue SET fencing_tokens = ?, task_id = ?
+             WHERE repo_id = ? AND stream = ? AND id = ?"""
+    run(db, sql, entry.fencing_tokens, entry.task_id, repo_id, entry.stream, entry.id)
+
+
+def will_finish(db: Db, task_id: str) -> bool:
+    sql = "SELECT 1 FROM queue WHERE task_id = ? AND state = 'queued' AND task_id != '' LIMIT 1"
+    return bool(value(db, sql, task_id))
 
 
 def queued(db: Db, repo_id: int, stream: str, proposal: str) -> Entry | None:

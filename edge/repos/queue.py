@@ -4,6 +4,7 @@ from edge.common.agwp import agwp_pb2 as pb
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
+from edge.repos.fleet import tasks
 from edge.repos.limits import MAX_PAGE
 from edge.repos.proposals import proposal_to_change, require_head
 from edge.repos.queue_driving import drive
@@ -15,22 +16,25 @@ from storage.sql import json_list
 
 @operation("Integration.Enqueue")
 async def enqueue(ctx: RepoContext, request: pb.EnqueueRequest) -> pb.QueueEntry:
-    tokens = json_list(sorted(set(request.fencing_tokens)))
-
     def record(edit: Edit) -> Entry:
         proposal = proposal_to_change(ctx, edit.db, request.proposal)
         require_head(proposal, request.expected_head)
         stream = edit.stream(proposal.stream).name
-        entry = queue.queued(edit.db, edit.repo.id, stream, proposal.id)
-        # A holder who has taken a new lease can bring its token without losing their place.
-        if entry and tokens in ("[]", entry.fencing_tokens):
+        known = queue.queued(edit.db, edit.repo.id, stream, proposal.id)
+        # An entry takes new terms, such as the token of a new lease, without losing its place.
+        entry = known or Entry(0, stream, proposal.id, "queued", edit.actor, edit.now)
+        if request.fencing_tokens:
+            entry = entry._replace(fencing_tokens=json_list(sorted(set(request.fencing_tokens))))
+        if request.finishes_task:
+            entry = entry._replace(task_id=tasks.left_to_the_queue(ctx, edit, proposal.task_id))
+        if entry == known:
             message = f"{proposal.id} is already in the queue."
             raise Refusal(Code.already_exists, message, proposal=proposal.id)
         seq = edit.audit("queue.enqueue", proposal.id, stream=stream, head=proposal.head)
-        if not entry:
-            entry = Entry(seq, stream, proposal.id, "queued", edit.actor, edit.now)
-            queue.add(edit.db, edit.repo.id, entry)
-        queue.set_tokens(edit.db, edit.repo.id, entry._replace(fencing_tokens=tokens))
+        if known:
+            queue.set_terms(edit.db, edit.repo.id, entry)
+        else:
+            queue.add(edit.db, edit.repo.id, entry := entry._replace(id=seq))
         return entry
 
     return _message(await ctx.write(record))
@@ -69,5 +73,5 @@ async def run_queue(ctx: RepoContext, request: pb.RunQueueRequest) -> pb.RunQueu
 
 def _message(entry: Entry) -> pb.QueueEntry:
     fields = entry._asdict()
-    del fields["fencing_tokens"]
+    del fields["fencing_tokens"], fields["task_id"]
     return pb.QueueEntry(**fields)

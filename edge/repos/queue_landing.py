@@ -9,7 +9,7 @@ from edge.common.quoting import PATH, words
 from edge.core.errors import Refusal
 from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
-from edge.repos.fleet import jobs
+from edge.repos.fleet import jobs, tasks
 from edge.repos.landing import Landing, land
 from edge.repos.proposals import existing_proposal
 from storage import queue
@@ -55,6 +55,8 @@ def tokens_of(entry: Entry) -> set[int]:
 
 
 def mark(edit: Edit, entry: Entry, state: str, outcome: str) -> Entry:
+    # Its terms may have changed since the run read it.
+    entry = queue.queued(edit.db, edit.repo.id, entry.stream, entry.proposal) or entry
     marked = entry._replace(state=state, outcome=outcome[:_LONGEST_OUTCOME])
     if state == "queued":
         marked = marked._replace(waiting_since_ms=entry.waiting_since_ms or edit.now)
@@ -62,6 +64,8 @@ def mark(edit: Edit, entry: Entry, state: str, outcome: str) -> Entry:
         marked = marked._replace(processed_at_ms=edit.now, waiting_since_ms=0)
     if marked != entry:
         queue.mark(edit.db, edit.repo.id, marked)
+    if entry.task_id and state != "queued":
+        tasks.settle_from_queue(edit, entry.task_id, has_landed=state == "done")
     return marked
 
 

@@ -130,6 +130,9 @@ ALTER TABLE attestations ADD COLUMN voided_by TEXT NOT NULL DEFAULT '';
 
 ALTER TABLE queue ADD COLUMN waiting_since_ms INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE queue ADD COLUMN fencing_tokens TEXT NOT NULL DEFAULT '[]';
+-- The task that is done when the entry lands.
+ALTER TABLE queue ADD COLUMN task_id TEXT NOT NULL DEFAULT '';
+CREATE INDEX queue_by_task ON queue (task_id) WHERE state = 'queued' AND task_id != '';
 
 -- Records now differ in how long they are kept. Until here, each had seven days.
 ALTER TABLE idempotency RENAME COLUMN created_ts TO expires_ts;

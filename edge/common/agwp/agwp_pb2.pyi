@@ -1480,16 +1480,18 @@ class ListAttestationsResponse(_message.Message):
     def __init__(self, attestations: _Optional[_Iterable[_Union[Attestation, _Mapping]]] = ...) -> None: ...
 
 class EnqueueRequest(_message.Message):
-    __slots__ = ("repo", "proposal", "fencing_tokens", "expected_head")
+    __slots__ = ("repo", "proposal", "fencing_tokens", "expected_head", "finishes_task")
     REPO_FIELD_NUMBER: _ClassVar[int]
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
     FENCING_TOKENS_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_HEAD_FIELD_NUMBER: _ClassVar[int]
+    FINISHES_TASK_FIELD_NUMBER: _ClassVar[int]
     repo: str
     proposal: str
     fencing_tokens: _containers.RepeatedScalarFieldContainer[int]
     expected_head: str
-    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., fencing_tokens: _Optional[_Iterable[int]] = ..., expected_head: _Optional[str] = ...) -> None: ...
+    finishes_task: bool
+    def __init__(self, repo: _Optional[str] = ..., proposal: _Optional[str] = ..., fencing_tokens: _Optional[_Iterable[int]] = ..., expected_head: _Optional[str] = ..., finishes_task: _Optional[bool] = ...) -> None: ...
 
 class RunQueueRequest(_message.Message):
     __slots__ = ("repo", "stream", "keep_waiting")
@@ -1818,16 +1820,18 @@ class HeartbeatResponse(_message.Message):
     def __init__(self, server_time_ms: _Optional[int] = ...) -> None: ...
 
 class CompleteRunRequest(_message.Message):
-    __slots__ = ("repo", "run_id", "status", "summary")
+    __slots__ = ("repo", "run_id", "status", "summary", "give_back_task")
     REPO_FIELD_NUMBER: _ClassVar[int]
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    GIVE_BACK_TASK_FIELD_NUMBER: _ClassVar[int]
     repo: str
     run_id: str
     status: str
     summary: str
-    def __init__(self, repo: _Optional[str] = ..., run_id: _Optional[str] = ..., status: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
+    give_back_task: bool
+    def __init__(self, repo: _Optional[str] = ..., run_id: _Optional[str] = ..., status: _Optional[str] = ..., summary: _Optional[str] = ..., give_back_task: _Optional[bool] = ...) -> None: ...
 
 class ReapRunsRequest(_message.Message):
     __slots__ = ("repo", "stale_after_ms", "dry_run")

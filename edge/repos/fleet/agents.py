@@ -5,7 +5,7 @@ import re
 from edge.access import scoped_tokens
 from edge.access.service_keys import checked_public_key
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.identities import AGENT, is_agent
+from edge.common.identities import AGENT, is_agent, owner_of, principal_of
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
@@ -24,6 +24,13 @@ def existing_agent(db: Db, repo_id: int, name: str) -> Agent:
         return agent
     message = "No agent of that name is registered with this repository."
     raise Refusal(Code.not_found, message, agent=name[:255])
+
+
+def answers_for(ctx: RepoContext, identity: str) -> bool:
+    """Whether the caller is that identity, the person whose own agent it is, or an operator."""
+    return ctx.principal.identity in (principal_of(identity), owner_of(identity)) or ctx.can(
+        OPERATE
+    )
 
 
 @operation("Agent.Register")

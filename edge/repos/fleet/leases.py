@@ -8,7 +8,7 @@ from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
-from edge.repos.fleet.agents import OPERATE
+from edge.repos.fleet.agents import answers_for
 from edge.repos.fleet.once import create_once
 from edge.repos.fleet.tasks import existing_task
 from edge.repos.limits import invalid, page_size
@@ -98,7 +98,7 @@ async def extend(ctx: RepoContext, request: pb.ExtendLeaseRequest) -> pb.Lease:
 async def release(ctx: RepoContext, request: pb.LeaseRequest) -> pb.Empty:
     def record(edit: Edit) -> None:
         lease = _active(ctx, edit, request.lease_id)
-        if not (_holds(ctx, lease) or ctx.can(OPERATE)):
+        if not answers_for(ctx, lease.holder):
             raise _not_holder(lease, "release")
         end(edit, lease, "released" if _holds(ctx, lease) else "revoked")
 

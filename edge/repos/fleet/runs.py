@@ -9,7 +9,7 @@ from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
 from edge.repos.fleet import tasks
-from edge.repos.fleet.agents import OPERATE, existing_agent
+from edge.repos.fleet.agents import OPERATE, answers_for, existing_agent
 from edge.repos.fleet.leases import end as end_lease
 from edge.repos.fleet.once import create_once
 from edge.repos.limits import MAX_MESSAGE_BYTES, bounded_text, invalid, page_size
@@ -67,7 +67,10 @@ async def complete(ctx: RepoContext, request: pb.CompleteRunRequest) -> pb.Run:
 
     def record(edit: Edit) -> pb.Run:
         run = _running(ctx, edit, request.run_id)._replace(status=request.status, summary=summary)
-        edit.audit("run.finish", run.run_id, agent=run.agent, status=run.status)
+        gives_back = request.give_back_task and bool(run.task_id)
+        reopened = gives_back and tasks.give_back(edit, run.task_id)
+        ending = {"status": run.status, "task_id": run.task_id, "task_reopened": reopened}
+        edit.audit("run.finish", run.run_id, agent=run.agent, **ending)
         return _end(ctx, edit, [run], "run_ended").runs[0]
 
     return await ctx.write(record)
@@ -142,7 +145,7 @@ def _running(ctx: RepoContext, edit: Edit, run_id: str) -> Run:
 
 
 def _require_own_or_operator(ctx: RepoContext, agent: str) -> None:
-    if ctx.principal.identity != AGENT + agent:
+    if not answers_for(ctx, AGENT + agent):
         ctx.require(OPERATE)
 
 

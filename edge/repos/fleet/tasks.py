@@ -3,12 +3,11 @@
 import orjson
 
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.quoting import NAME, words
 from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
-from edge.repos.fleet.agents import OPERATE
+from edge.repos.fleet.agents import OPERATE, answers_for
 from edge.repos.fleet.once import create_once
 from edge.repos.limits import (
     MAX_BATCH,
@@ -19,13 +18,14 @@ from edge.repos.limits import (
     invalid,
 )
 from edge.repos.policy.scopes import checked_scope
-from storage import runs, tasks
+from storage import queue, runs, tasks
 from storage.database import Db
 from storage.sql import json_list
 from storage.tasks import Task
 
 _STATES = ("open", "in_progress", "done", "cancelled")
 _FINISHED = ("done", "cancelled")
+_NAMED = 3
 _MOST_GLOBS, _MOST_DEPENDENCIES = 256, 1000
 
 
@@ -42,8 +42,9 @@ def take(edit: Edit, task_id: str, owner: str, take_over: bool) -> None:
         needed = (
             existing_task(edit.db, edit.repo.id, id_) for id_ in orjson.loads(task.depends_on)
         )
-        undone = [one.id for one in needed if one.state != "done"]
-        raise _cannot(task, f"is not ready: it waits for {words(undone, NAME)}")
+        undone = [f"{one.id} ({one.state})" for one in needed if one.state != "done"]
+        more = f" and {len(undone) - _NAMED} more" if undone[_NAMED:] else ""
+        raise _cannot(task, f"is not ready: it waits for {', '.join(undone[:_NAMED])}{more}")
     if running := runs.working_on(edit.db, edit.repo.id, task.id):
         raise _cannot(task, f"has a running run, {running.run_id} of {task.owner}")
     if task.owner not in ("", owner) and not take_over:
@@ -52,11 +53,26 @@ def take(edit: Edit, task_id: str, owner: str, take_over: bool) -> None:
 
 
 def give_back(edit: Edit, task_id: str) -> bool:
-    """Opens it for another agent, unless it is finished."""
+    """Opens it for another agent, unless it is finished or its work waits in the queue."""
     task = existing_task(edit.db, edit.repo.id, task_id)
-    if is_held := task.state == "in_progress":
+    if is_held := task.state == "in_progress" and not queue.will_finish(edit.db, task.id):
         _save(edit, task._replace(state="open", owner=""))
     return is_held
+
+
+def left_to_the_queue(ctx: RepoContext, edit: Edit, task_id: str) -> str:
+    """Refuses unless the caller could finish it now."""
+    if not task_id:
+        raise Refusal(Code.failed_precondition, "finishes_task: the proposal names no task.")
+    return _unfinished(_task_to_finish(ctx, edit, task_id)).id
+
+
+def settle_from_queue(edit: Edit, task_id: str, *, has_landed: bool) -> None:
+    task = existing_task(edit.db, edit.repo.id, task_id)
+    if has_landed and task.state not in _FINISHED:
+        _finish(edit, task, "done")
+    elif not runs.working_on(edit.db, edit.repo.id, task.id) and give_back(edit, task.id):
+        edit.audit("task.reopen", task.id)
 
 
 @operation("Agent.CreateTask")
@@ -134,18 +150,28 @@ async def finish(ctx: RepoContext, request: pb.FinishTaskRequest) -> pb.Task:
         raise invalid("state: expected done or cancelled.")
 
     def record(edit: Edit) -> Task:
-        task = existing_task(edit.db, edit.repo.id, request.id)
-        bound_to = runs.by_id(edit.db, ctx.bound_run)
-        if bound_to and bound_to.task_id != task.id:
-            raise Refusal(Code.forbidden, "This credential's run did not take that task.")
-        if task.owner not in ("", ctx.principal.identity) and not ctx.can(OPERATE):
-            raise _cannot(task, f"belongs to {task.owner}. Finishing it needs {OPERATE}")
-        if task.state == request.state:
-            return task
-        edit.audit("task.finish", _unfinished(task).id, state=request.state)
-        return _save(edit, task._replace(state=request.state))
+        task = _task_to_finish(ctx, edit, request.id)
+        is_repeat = task.state == request.state
+        return task if is_repeat else _finish(edit, _unfinished(task), request.state)
 
     return _message(await ctx.write(record))
+
+
+def _task_to_finish(ctx: RepoContext, edit: Edit, task_id: str) -> Task:
+    task, bound_to = (
+        existing_task(edit.db, edit.repo.id, task_id),
+        runs.by_id(edit.db, ctx.bound_run),
+    )
+    if bound_to and bound_to.task_id != task.id:
+        raise Refusal(Code.forbidden, "This credential's run did not take that task.")
+    if task.owner and not answers_for(ctx, task.owner):
+        raise _cannot(task, f"belongs to {task.owner}. Finishing it needs {OPERATE}")
+    return task
+
+
+def _finish(edit: Edit, task: Task, state: str) -> Task:
+    edit.audit("task.finish", task.id, state=state)
+    return _save(edit, task._replace(state=state))
 
 
 def _unfinished(task: Task) -> Task:

@@ -109,3 +109,28 @@ async def test_a_holder_brings_a_new_token_and_keeps_its_place(admin, propose, q
     assert await holder("Integration.Enqueue", **again) == entry
     assert await holder.code("Integration.Enqueue", **again) == "already_exists"
     assert await drive() == ({proposal: "done"}, {})
+
+
+@pytest.mark.parametrize(("lands", "state"), [(True, "done"), (False, "open")])
+async def test_the_queue_settles_a_task_whose_agent_has_left(
+    admin, history, propose, drive, bot, lands, state
+):
+    task, fixer = (await admin("Agent.CreateTask", title="Fix"))["id"], await bot("fixer")
+    await fixer.start(task_id=task)
+    head = await history.commit({"a.txt": "x"}, propose.base)
+    made = await fixer("Proposal.Create", stream="main", head=head, title="Fix", task_id=task)
+    enqueue = {"proposal": made["id"], "finishes_task": True}
+    assert (
+        await (await bot("other")).code("Integration.Enqueue", **enqueue) == "failed_precondition"
+    )
+    await fixer("Integration.Enqueue", **enqueue)
+    await fixer("Agent.Complete", run_id=fixer.run_id, status="completed", give_back_task=True)
+    await drive()
+    assert (await admin("Agent.GetTask", id=task))["state"] == "in_progress"
+
+    if lands:
+        await admin("Proposal.Review", id=made["id"], decision="approve")
+    else:
+        await admin("Proposal.Close", id=made["id"])
+    await drive()
+    assert (await admin("Agent.GetTask", id=task))["state"] == state

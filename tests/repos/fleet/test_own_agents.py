@@ -72,3 +72,18 @@ async def test_its_person_vouches_for_it_but_is_no_second_reviewer(admin, ann, a
         assert "someone other than user:ann" in (await blockers())["blockers"][0]["message"]
     await admin("Proposal.Review", id=proposal, decision="approve")
     assert codes(await blockers()) == []
+
+
+async def test_a_person_clears_up_after_their_own_agent(api, admin):
+    bob, eve = [admin.using((await add_person(api, who, "writer")).token) for who in ("bob", "eve")]
+    agent = bob.using((await bob("Agent.RegisterOwn", **OWN))["token"])
+    task = await bob("Agent.CreateTask", title="Fix")
+    run = await agent("Agent.StartRun", agent="claude@bob", task_id=task["id"])
+    lease = (await agent("Agent.AcquireLease", scope="a", ttl_ms=9000))["lease"]
+    for name, fields in [
+        ("Agent.ReleaseLease", {"lease_id": lease["id"]}),
+        ("Agent.FinishTask", {"id": task["id"], "state": "cancelled"}),
+        ("Agent.Complete", {"run_id": run["run_id"], "status": "failed"}),
+    ]:
+        assert await eve.code(name, **fields) in ("failed_precondition", "permission_denied")
+        await bob(name, **fields)

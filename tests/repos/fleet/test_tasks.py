@@ -124,3 +124,10 @@ async def test_a_task_is_finished_by_its_owner_or_an_operator(admin, task, bot, 
     assert await ann.code("Agent.AddDependency", task=owned, depends_on=loose) == (
         "failed_precondition"
     )
+
+
+async def test_a_run_may_give_its_task_back(admin, task, bot):
+    wanted, fixer = await task(), await bot("fixer")
+    await fixer.start(task_id=wanted)
+    await fixer("Agent.Complete", run_id=fixer.run_id, status="failed", give_back_task=True)
+    assert await listed(admin, ready_only=True) == [wanted]
