@@ -10,7 +10,7 @@ from storage.rooms import Room
 
 
 class Need(Enum):
-    """Every route declares one."""
+    """Every route declares one. On a page, a signed-in browser stands for the token."""
 
     NOTHING = "anyone"
     ROOM = "a credential that opens the room"
@@ -25,6 +25,7 @@ class Need(Enum):
     BROWSER = "a signed-in browser"
     IDENTITY = "a sign-in, or a scoped, OIDC or bootstrap token; roles decide the rest"
     SERVER_ADMIN = "an admin of every repository, and not by a minted credential"
+    METRICS = "the metrics token, or an admin of every repository"
 
 
 class Presented(NamedTuple):
@@ -34,7 +35,7 @@ class Presented(NamedTuple):
     room: str = ""  # a key or a ref
     user: str = ""
     developer_token: str = ""
-    cookie: str = ""
+    cookie: str | None = None  # a page's request has this, and no other credential
     name_is_chosen: bool = False  # the developer's name was set by hand, in the environment
     writing: bool = False
     under_v1: bool = False

@@ -1,6 +1,8 @@
 """Decides who a request is from, and whether its route lets them in."""
 
+import hmac
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from edge.access import membership, patterns
@@ -22,10 +24,13 @@ class _Offer(NamedTuple):
 
 
 class Gate:
-    def __init__(self, identifier: Identifier, door: RoomDoor, open_creation: bool) -> None:
+    def __init__(
+        self, identifier: Identifier, door: RoomDoor, open_creation: bool, metrics_token: str
+    ) -> None:
         self._identifier = identifier
         self._door = door
         self._open_creation = open_creation
+        self._metrics_hash = tokens.digest(metrics_token) if metrics_token else b""
         self._rules: dict[Need, Callable[[_Offer], Admission]] = {
             Need.ROOM: self._room,
             Need.ROOM_SUMMARY: self._room_summary,
@@ -36,16 +41,33 @@ class Gate:
             Need.PERSON: self._person,
             Need.MACHINE: self._machine,
             Need.QUIET_MACHINE: lambda offer: self._machine(offer, allow_quiet=True),
+            Need.BROWSER: self._browser,
             Need.IDENTITY: self._identity,
             Need.SERVER_ADMIN: self._server_admin,
+            Need.METRICS: self._metrics,
         }
 
     def admit(self, need: Need, presented: Presented) -> Admission:
+        if presented.cookie is not None:
+            return self._page(need, _Offer(presented.cookie, presented.room, presented))
         if need is Need.NOTHING:
             return Admission()
-        if need is Need.BROWSER:
-            return self._browser(presented.cookie)
         return self._rules[need](self._sorted(presented))
+
+    def _page(self, need: Need, offer: _Offer) -> Admission:
+        if need is Need.NOTHING:
+            with suppress(Refusal):
+                return self._browser(offer)
+            return Admission()
+        if offer.room.startswith(tokens.ROOM_KEY):
+            message = "That is the room's key, which is a secret. Its pages are under its ref."
+            raise Refusal(Code.key_in_url, message)
+        if not offer.token.startswith(tokens.BROWSER):
+            raise Refusal(Code.signed_out, "Sign in first.")
+        if offer.room and not offer.room.startswith(tokens.ROOM_REF):
+            self._browser(offer)
+            raise Refusal(Code.not_found, "No room has that ref.")
+        return self._rules[need](offer)
 
     def _sorted(self, presented: Presented) -> _Offer:
         bearer, room, user = presented.bearer, presented.room, presented.user
@@ -112,7 +134,7 @@ class Gate:
         refusal = Refusal(Code.machine_token_required, "This needs a signed-in machine's token.")
         self._require_token(offer, refusal)
         person = self._identifier.identify(offer.token, allow_quiet=allow_quiet)
-        if person.kind != "machine":
+        if person.kind not in _kinds_taken(offer, "machine"):
             raise refusal
         return _admitted(person)
 
@@ -120,7 +142,7 @@ class Gate:
         if vouched := offer.presented.vouched:
             return _admitted(self._identifier.identify_vouched(vouched))
         self._require_token(offer, Refusal(Code.forbidden, "A room key alone cannot do this."))
-        return _admitted(self._of_kind(offer.token, "machine", "scoped", "bootstrap"))
+        return _admitted(self._of_kind(offer, "machine", "scoped", "bootstrap"))
 
     def _server_admin(self, offer: _Offer) -> Admission:
         admission = self._identity(offer)
@@ -131,21 +153,25 @@ class Gate:
             raise Refusal(Code.forbidden, message)
         return admission
 
-    def _browser(self, cookie: str) -> Admission:
-        if not cookie.startswith(tokens.BROWSER):
-            raise Refusal(Code.signed_out, "Sign in first.")
-        return _admitted(self._of_kind(cookie, "browser"))
+    def _metrics(self, offer: _Offer) -> Admission:
+        # The token is no principal's, so every other route takes it for an unknown one.
+        if hmac.compare_digest(tokens.digest(offer.token), self._metrics_hash):
+            return Admission()
+        return self._server_admin(offer)
+
+    def _browser(self, offer: _Offer) -> Admission:
+        return _admitted(self._of_kind(offer))
 
     def _rooms_caller(self, offer: _Offer) -> Principal:
-        person = self._of_kind(offer.token, "machine", "personal", "bootstrap")
+        person = self._of_kind(offer, "machine", "personal", "bootstrap")
         wanted = "write" if offer.presented.writing else "read"
         if not person.authority.scope.allows(wanted):
             raise Refusal(Code.insufficient_scope, f"This token does not have the {wanted} scope.")
         return person
 
-    def _of_kind(self, token: str, *kinds: str) -> Principal:
-        principal = self._identifier.identify(token)
-        if principal.kind not in kinds:
+    def _of_kind(self, offer: _Offer, *kinds: str) -> Principal:
+        principal = self._identifier.identify(offer.token)
+        if principal.kind not in _kinds_taken(offer, *kinds):
             raise Refusal(Code.invalid_token, "This route does not take that kind of token.")
         return principal
 
@@ -156,6 +182,11 @@ class Gate:
             raise Refusal(Code.unauthorized, "Send a token as `Authorization: Bearer`.")
         self._door.live_key(offer.room)
         raise for_a_room_key
+
+
+def _kinds_taken(offer: _Offer, *in_a_header: str) -> tuple[str, ...]:
+    """A browser's sign-in is good only as a cookie, and nothing else is good as one."""
+    return in_a_header if offer.presented.cookie is None else ("browser",)
 
 
 def _admitted(principal: Principal) -> Admission:

@@ -13,16 +13,17 @@ from edge.access.principal import Principal
 from edge.api.authorization import for_repositories, token_in
 from edge.api.decoding import Pairs, decode_json, decode_pairs, from_body, from_pairs, read_body
 from edge.api.exchange import Exchange
+from edge.api.page_endpoint import serve_page
 from edge.api.routes import Call, Route
 from edge.api.services import Services
 from edge.common import tokens
 from edge.core.errors import Code, Refusal
 
 GIT = "/git"
-SESSION_COOKIE = "signalbox_session"
 _TAKES_OIDC = (
     Need.IDENTITY,
     Need.SERVER_ADMIN,
+    Need.METRICS,
     Need.ROOM_ADMIN,
     Need.ROOM_RECORDS,
     Need.ROOM_CREATOR,
@@ -36,6 +37,8 @@ class Endpoint:
 
     async def __call__(self, request: BaseRequestWebsocket, exchange: Exchange) -> Response | None:
         route, access = self.route, self.services.access
+        if route.page:
+            return await serve_page(self.services, route, request, exchange)
         query = decode_pairs(request.query_string) if request.query_string else []
         presented = self._credentials(request, exchange, query)
         if route.need in _TAKES_OIDC:
@@ -68,16 +71,12 @@ class Endpoint:
             return {}, from_pairs(model, query) if model else None
         seconds = self.services.settings.server.request_timeout_seconds
         raw = await read_body(request, exchange.receive, seconds, self.route.most_bytes)
-        if self.route.body == "form":
-            return {}, from_pairs(model, decode_pairs(raw, "form")) if model else None
         body = decode_json(raw, request.mimetype)
         return body, from_body(model, body) if model else None
 
     def _credentials(
         self, request: BaseRequestWebsocket, exchange: Exchange, query: Pairs
     ) -> Presented:
-        if self.route.need is Need.BROWSER:
-            return Presented(cookie=request.cookies.get(SESSION_COOKIE, ""))
         headers = {name: value.decode("latin-1") for name, value in request.scope["headers"]}
         bearer = token_in(headers.get(b"authorization", ""), takes_basic=self._is_git)
         if exchange.agwp or self._is_git:

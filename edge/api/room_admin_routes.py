@@ -18,7 +18,7 @@ from edge.rooms.answers import RoomInfo
 from storage.rooms import Room
 
 OPEN_CREATIONS_AN_HOUR = 10
-_CREATE = "repo.create"
+CREATE = "repo.create"
 
 ROUTES = route = Routes(prefixes=UNVERSIONED)
 
@@ -41,19 +41,24 @@ def _bad_key_is_not_found(refusal: Refusal, request_id: str) -> Response:
     return response
 
 
-@route("POST /rooms", Need.ROOM_CREATOR, requests.NewRoom)
-async def create_room(call: Call) -> Response:
+async def new_room(call: Call) -> tuple[Room, str]:
+    """The room, and its key."""
     services, sent = call.services, call.input
     if sent.repo:
-        call.principal.require(_CREATE, sent.repo)
+        call.principal.require(CREATE, sent.repo)
         await services.access.learn_about(sent.repo)
-    elif not call.principal.authority.can_somewhere(_CREATE):
+    elif not call.principal.authority.can_somewhere(CREATE):
         if not services.settings.rooms.open_creation:
-            raise Refusal(Code.forbidden, f"Creating a room needs {_CREATE}, which admins have.")
+            raise Refusal(Code.forbidden, f"Creating a room needs {CREATE}, which admins have.")
         services.room_creations.require(
             call.address, OPEN_CREATIONS_AN_HOUR, trio.current_time(), "rooms from this address"
         )
-    room, key = await call.act(lambda act: directory.create_room(act, sent))
+    return await call.act(lambda act: directory.create_room(act, sent))
+
+
+@route("POST /rooms", Need.ROOM_CREATOR, requests.NewRoom)
+async def create_room(call: Call) -> Response:
+    room, key = await new_room(call)
     links = {"server_url": call.server_url, "dashboard_url": call.dashboard_url(room)}
     return secret_response({"room": key, **_described(call, room), **links}, 201)
 

@@ -16,6 +16,7 @@ from edge.api.decoding import MAX_BODY_BYTES, Pairs
 from edge.api.exchange import V1, Exchange
 from edge.api.responses import Envelope
 from edge.api.services import Services
+from edge.core.errors import Refusal
 from storage.rooms import Room
 
 T = TypeVar("T")
@@ -35,10 +36,13 @@ class Call:
     exchange: Exchange
     presented: Presented
     admission: Admission
-    # The query string and the JSON body as they were decoded, and one of them as the route's model.
+    # The query string and the body as they were decoded, and one of them as the route's model.
     query: Pairs
     body: dict[str, Any]
     input: Any
+    # For a form: the address of the page that it is on, and why it was not taken.
+    form_page: str = ""
+    problem: Refusal | None = None
 
     @property
     def principal(self) -> Principal:
@@ -89,9 +93,11 @@ class Route:
     prefixes: tuple[str, ...] = BOTH
     stream: Literal["sse", "websocket"] | None = None
     idempotent: bool = False
-    body: Literal["json", "form", "raw"] = "json"  # a raw one is left for the handler to read
+    body: Literal["json", "raw"] = "json"  # a raw one is left for the handler to read
     most_bytes: int = MAX_BODY_BYTES
     envelope: Envelope | None = None  # if not the one that the path implies
+    # Makes it a page, and shows its refusals. Only a page reads the cookie, and takes forms.
+    page: Callable[[Call, Refusal, str], Response] | None = None
 
 
 class Routes(list[Route]):

@@ -1,58 +1,107 @@
-"""What every page shares: templates, headers, cookies, and the guard against other sites."""
+"""How pages and their forms are declared."""
 
-from urllib.parse import urlsplit
+import re
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+from urllib.parse import quote, urlencode
 
-import jinja2
+from pydantic import BaseModel
 from quart import Response
-from quart_trio.wrappers import TrioResponse
 
-from edge.api.routes import Call
-from edge.core.errors import Code, Refusal
+from edge.access.admission import Need
+from edge.api.decoding import from_pairs
+from edge.api.routes import UNVERSIONED, Call, Route
+from edge.core.errors import Refusal
+from edge.web.answers import error_page, page, redirect
 
-SIGN_IN = "/login"
+View = Callable[[Call], Awaitable[Response]]
+# Gives a response, or a sentence to show on the page that the form was on.
+Action = Callable[[Call], Awaitable[Response | str]]
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("edge.web"), autoescape=True, undefined=jinja2.StrictUndefined
-)
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; form-action 'self'; frame-ancestors 'none'",
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
+_PLACEHOLDER = re.compile(r"<(?:\w+:)?(\w+)>")
 
 
-def page(template: str, status: int = 200, /, **values: object) -> Response:
-    html = _TEMPLATES.get_template(template).render(values)
-    return TrioResponse(html, status, _HEADERS, content_type="text/html; charset=utf-8")
+class Question(NamedTuple):
+    """What is asked before something is destroyed."""
+
+    title: str
+    consequence: str
+    button: str
 
 
-def redirect(location: str) -> Response:
-    return TrioResponse(b"", 303, {**_HEADERS, "Location": location})
+class Pages(list[Route]):
+    """A module's pages. In a path, `<ref>` names the room for a need that is about one."""
+
+    def view(
+        self, path: str, need: Need, takes: type[BaseModel] | None = None
+    ) -> Callable[[View], View]:
+        """Declares a GET, which must change nothing. `takes` is the model of its query string."""
+
+        def declare(view: View) -> View:
+            self._add("GET", path, need, view, takes)
+            return view
+
+        return declare
+
+    def form(
+        self,
+        path: str,
+        need: Need,
+        takes: type[BaseModel] | None = None,
+        *,
+        on: View,
+        asks: Callable[[Call], Question] | None = None,
+    ) -> Callable[[Action], Action]:
+        """Declares a POST from the page `on`, which is shown again if the form is refused.
+
+        That page is declared first, in the same `Pages`, and this path has all its placeholders.
+        """
+        origin = next(route for route in self if route.handle is on)
+
+        def declare(action: Action) -> Action:
+            async def handle(call: Call) -> Response:
+                call.form_page = _address(origin, call)
+                try:
+                    call.input = from_pairs(takes, list(call.body.items())) if takes else None
+                    if asks and call.body.get("confirmed") != "yes":
+                        return _ask(call, asks(call))
+                    outcome = await action(call)
+                except Refusal as refusal:
+                    return await _show_again(origin, on, call, refusal)
+                if isinstance(outcome, str):
+                    return redirect(call, call.form_page, outcome)
+                return outcome
+
+            self._add("POST", path, need, handle, None)
+            return action
+
+        return declare
+
+    def _add(
+        self, method: str, path: str, need: Need, handle: View, takes: type[BaseModel] | None
+    ) -> None:
+        self.append(
+            Route(method, path, "", need, handle, takes, prefixes=UNVERSIONED, page=error_page)
+        )
 
 
-def error_page(refusal: Refusal, request_id: str) -> Response:
-    if refusal.code in (Code.signed_out, Code.reauth):
-        return redirect(SIGN_IN)
-    return page("error.html", refusal.code.status, refusal=refusal, request_id=request_id)
+def _address(route: Route, call: Call) -> str:
+    path = _PLACEHOLDER.sub(lambda name: quote(str(call.path_values[name[1]])), route.path)
+    return path + _query(call)
 
 
-def set_cookie(call: Call, response: Response, name: str, value: str, seconds: int) -> Response:
-    """Zero seconds removes it. Lax, since a provider sends the browser back from its own site."""
-    secure = call.server_url.startswith("https:")
-    response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="Lax")
-    return response
+def _query(call: Call) -> str:
+    return f"?{urlencode(call.query)}" if call.query else ""
 
 
-def refuse_cross_site(call: Call) -> None:
-    """Browsers say where a form was sent from; a client that says nothing is not a browser."""
-    headers = call.request.headers
-    if site := headers.get("Sec-Fetch-Site"):
-        is_ours = site in ("same-origin", "none")
-    elif origin := headers.get("Origin"):
-        hosts = (urlsplit(call.server_url).netloc, call.request.host)
-        is_ours = origin.partition("://")[2] in hosts
-    else:
-        is_ours = True
-    if not is_ours:
-        raise Refusal(Code.cross_site, "This form was sent from another site.")
+def _ask(call: Call, question: Question) -> Response:
+    action = quote(call.request.path) + _query(call)
+    return page(call, "confirm.html", question=question, action=action, fields=call.body)
+
+
+async def _show_again(origin: Route, view: View, call: Call, refusal: Refusal) -> Response:
+    # The page may ask more of its viewer than the form did.
+    call.admission = call.services.access.gate.admit(origin.need, call.presented)
+    call.problem = refusal
+    call.input = from_pairs(origin.takes, call.query) if origin.takes else None
+    return await view(call)

@@ -2,33 +2,39 @@
 
 import hmac
 from typing import Annotated, Literal
+from urllib.parse import quote, unquote
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 from quart import Response
 
 from edge.access import sessions
 from edge.access.admission import Need
 from edge.access.providers.base import Flow, Provider
 from edge.access.sessions import Origin, SignedIn
-from edge.api.endpoint import SESSION_COOKIE
-from edge.api.routes import UNVERSIONED, Call, Routes
+from edge.api.page_endpoint import SESSION_COOKIE
+from edge.api.routes import Call
 from edge.api.sign_in_routes import TypedPassword
 from edge.common import tokens
 from edge.common.cleaning import scrub_line
 from edge.common.times import SECOND
 from edge.core.errors import Code, Refusal
-from edge.web.pages import SIGN_IN, error_page, page, redirect, refuse_cross_site, set_cookie
+from edge.web.answers import HOME, SIGN_IN, own_address, page, redirect, set_cookie
+from edge.web.pages import Pages
+from storage import accounts
 
-APPROVE = "/auth/cli"
-_FLOW_COOKIE = "signalbox_flow"
+_FLOW_COOKIE, _NEXT_COOKIE = "signalbox_flow", "signalbox_next"
 _FLOW_SECONDS = 600
 
-ROUTES = route = Routes(prefixes=UNVERSIONED, body="form", envelope=error_page)
+ROUTES = pages = Pages()
 
 _Typed = Annotated[str, Field(max_length=200)]
 
 
-class PasswordForm(BaseModel):
+class Onward(BaseModel):
+    next: Annotated[str, AfterValidator(own_address)] = HOME
+
+
+class PasswordForm(Onward):
     login: _Typed = ""
     password: TypedPassword = ""
 
@@ -44,40 +50,42 @@ class Callback(BaseModel):
     error: str = ""
 
 
-@route(f"GET {SIGN_IN}", Need.NOTHING)
+@pages.view(SIGN_IN, Need.NOTHING, Onward)
 async def sign_in_form(call: Call) -> Response:
-    return _sign_in_page(call, 200, login="", problem="")
+    services = call.services
+    return page(
+        call,
+        "sign_in.html",
+        first_run=not await services.database.read(accounts.every),
+        passwords=services.settings.accounts.passwords,
+        providers=list(services.access.providers.values()),
+        next=own_address(call.body.get("next", call.input.next)),
+    )
 
 
-@route(f"POST {SIGN_IN}", Need.NOTHING, PasswordForm)
+@pages.form(SIGN_IN, Need.NOTHING, PasswordForm, on=sign_in_form)
 async def sign_in(call: Call) -> Response:
-    refuse_cross_site(call)
     form, origin = call.input, Origin("browser", call.address)
-    try:
-        signed_in = await call.services.access.sign_in_with_password(
-            form.login, form.password, origin
-        )
-    except Refusal as refusal:
-        return _sign_in_page(call, refusal.code.status, login=form.login, problem=refusal.message)
-    return _welcome(call, signed_in)
+    signed_in = await call.services.access.sign_in_with_password(form.login, form.password, origin)
+    return _welcome(call, signed_in, form.next)
 
 
-@route("POST /logout", Need.BROWSER)
+@pages.form("/logout", Need.BROWSER, on=sign_in_form)
 async def sign_out(call: Call) -> Response:
-    refuse_cross_site(call)
     await call.act(sessions.sign_out)
-    return set_cookie(call, redirect(SIGN_IN), SESSION_COOKIE, "", 0)
+    return set_cookie(call, redirect(call, SIGN_IN, "You are signed out."), SESSION_COOKIE, "", 0)
 
 
-@route("GET /auth/<provider>/start", Need.NOTHING)
+@pages.view("/auth/<provider>/start", Need.NOTHING, Onward)
 async def go_to_provider(call: Call) -> Response:
     secret = tokens.new_secret("")
     provider, flow = _provider_and_flow(call, secret)
-    response = redirect(await provider.authorization_url(flow))
-    return set_cookie(call, response, _FLOW_COOKIE, secret, _FLOW_SECONDS)
+    response = redirect(call, await provider.authorization_url(flow))
+    set_cookie(call, response, _FLOW_COOKIE, secret, _FLOW_SECONDS)
+    return set_cookie(call, response, _NEXT_COOKIE, quote(call.input.next), _FLOW_SECONDS)
 
 
-@route("GET /auth/<provider>/callback", Need.NOTHING, Callback)
+@pages.view("/auth/<provider>/callback", Need.NOTHING, Callback)
 async def return_from_provider(call: Call) -> Response:
     secret, sent = call.request.cookies.get(_FLOW_COOKIE, ""), call.input
     provider, flow = _provider_and_flow(call, secret)
@@ -89,36 +97,20 @@ async def return_from_provider(call: Call) -> Response:
         raise Refusal(Code.denied, f"{provider.label} did not sign you in ({reason}).")
     origin = Origin("browser", call.address)
     signed_in = await call.services.access.sign_in_with_provider(provider, flow, sent.code, origin)
-    return set_cookie(call, _welcome(call, signed_in), _FLOW_COOKIE, "", 0)
+    wanted = own_address(unquote(call.request.cookies.get(_NEXT_COOKIE, "")))
+    return set_cookie(call, _welcome(call, signed_in, wanted), _FLOW_COOKIE, "", 0)
 
 
-@route(f"GET {APPROVE}", Need.BROWSER)
+@pages.view("/auth/cli", Need.BROWSER)
 async def code_form(call: Call) -> Response:
-    return page("approve.html", login=call.principal.login, problem="")
+    return page(call, "approve.html")
 
 
-@route(f"POST {APPROVE}", Need.BROWSER, CodeForm)
+@pages.form("/auth/cli", Need.BROWSER, CodeForm, on=code_form)
 async def decide_code(call: Call) -> Response:
-    refuse_cross_site(call)
-    login, approve = call.principal.login, call.input.decision == "approve"
-    try:
-        call.services.access.login_codes.decide(call.input.code, call.principal, approve=approve)
-    except Refusal as refusal:
-        return page("approve.html", refusal.code.status, login=login, problem=refusal.message)
-    return page("decided.html", login=login, approved=approve)
-
-
-def _sign_in_page(call: Call, status: int, *, login: str, problem: str) -> Response:
-    passwords = call.services.settings.accounts.passwords
-    providers = call.services.access.providers.values()
-    return page(
-        "sign_in.html",
-        status,
-        login=login,
-        problem=problem,
-        passwords=passwords,
-        providers=providers,
-    )
+    approve = call.input.decision == "approve"
+    call.services.access.login_codes.decide(call.input.code, call.principal, approve=approve)
+    return page(call, "decided.html", approved=approve)
 
 
 def _provider_and_flow(call: Call, secret: str) -> tuple[Provider, Flow]:
@@ -130,6 +122,6 @@ def _provider_and_flow(call: Call, secret: str) -> tuple[Provider, Flow]:
     return provider, Flow(provider.name + secret, redirect_uri)
 
 
-def _welcome(call: Call, signed_in: SignedIn) -> Response:
+def _welcome(call: Call, signed_in: SignedIn, wanted: str) -> Response:
     seconds = sessions.BROWSER_SESSION_MS // SECOND
-    return set_cookie(call, redirect(APPROVE), SESSION_COOKIE, signed_in.token, seconds)
+    return set_cookie(call, redirect(call, wanted), SESSION_COOKIE, signed_in.token, seconds)

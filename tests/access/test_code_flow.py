@@ -11,7 +11,7 @@ from tests.support.server import RoomClient, answer_of, refusal_of
 async def browser(api):
     await add_person(api, "alice")
     browser = Browser(api)
-    assert (await browser.sign_in("alice")).headers["location"] == "/auth/cli"
+    assert (await browser.sign_in("alice")).headers["location"] == "/"
     return browser
 
 
@@ -91,7 +91,7 @@ async def test_the_sign_in_page_keeps_text_as_text_and_its_cookie_from_scripts(a
         False,
     )
     clock.advance(hours=12)
-    assert (await browser.request("GET", "/auth/cli")).headers["location"] == "/login"
+    assert (await browser.request("GET", "/auth/cli")).headers["location"].startswith("/login")
 
 
 async def test_logging_out_ends_one_machine_or_all(api, browser):

@@ -71,7 +71,7 @@ async def test_a_browser_signs_in_and_approves_a_machine(api, github, tmp_path):
 
     callback = github.authorize(started.headers["location"], github.user("Alice"))
     assert callback.copy_with(query=None) == f"{api.url}/auth/github/callback"
-    assert (await browser.request("GET", callback)).headers["location"] == "/auth/cli"
+    assert (await browser.request("GET", callback)).headers["location"] == "/"
     machine = await browser.approve_machine()
     assert answer_of(await machine.call("GET", "/api/whoami"))["login"] == "alice"
 

@@ -72,7 +72,7 @@ async def test_a_browser_signs_in_and_approves_a_machine(api, idp, clock):
     assert not await is_signed_in(browser)
 
     back = await browser.request("GET", idp.approve(started.headers["location"]))
-    assert (back.status_code, back.headers["location"]) == (303, "/auth/cli")
+    assert (back.status_code, back.headers["location"]) == (303, "/")
     machine = await browser.approve_machine()
     assert answer_of(await whoami(api, machine.token))["identity"] == "user:alice"
 

@@ -1,0 +1,3 @@
+from edge.api.routes import Routes
+
+ROUTES = Routes()
