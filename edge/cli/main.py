@@ -23,6 +23,7 @@ from edge.cli.login import login, logout, whoami
 from edge.cli.mcp import mcp
 from edge.cli.policy import policy
 from edge.cli.proposal import proposal
+from edge.cli.provenance import provenance
 from edge.cli.queue import queue
 from edge.cli.repo import repo
 from edge.cli.restore import restore
@@ -72,6 +73,7 @@ for command in (
     run,
     task,
     lease,
+    provenance,
     job,
     key,
     runner,

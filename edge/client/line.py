@@ -132,6 +132,11 @@ def _read_by(deadline: float, response: httpx.Response) -> httpx.Response:
     return httpx.Response(response.status_code, content=b"".join(chunks))
 
 
+def transport_to(url: str, environ: Mapping[str, str]) -> httpx.HTTPTransport:
+    """The whole process shares it, so it must not be closed."""
+    return _transport(_route_to(url, environ), url.startswith("https:"))
+
+
 @lru_cache(maxsize=8)
 def _transport(route: Route, is_tls: bool) -> httpx.HTTPTransport:
     """A transport follows no redirect and keeps no cookie."""

@@ -34,6 +34,7 @@ __all__ = [
     "Options",
     "RoomLink",
     "Unreachable",
+    "enabled_layers",
     "find_room",
 ]
 
@@ -90,7 +91,7 @@ def find_room(
     """`fresh` is for commands that a person runs: it passes over cached lookups and back-off."""
     environ = own_environment(checkout, environ)
     checkout, home = replace(checkout, environ=environ), Home(environ)
-    layers = _layers(checkout, environ)
+    layers = enabled_layers(checkout, environ)
     options = options_in(layers)
     timeout = options.timeout_ms / 1000
 
@@ -131,7 +132,7 @@ def find_room(
     )
 
 
-def _layers(checkout: Checkout, environ: Mapping[str, str]) -> list[Layer]:
+def enabled_layers(checkout: Checkout, environ: Mapping[str, str]) -> list[Layer]:
     layers = [environment_layer(environ)]
     _refuse_if_disabled(layers)  # before any file can be found at fault
     layers += file_layers(checkout)

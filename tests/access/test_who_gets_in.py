@@ -80,12 +80,12 @@ TABLE = {
     "POST /git/<owner>/<name>/git-upload-pack": BEARERS,
     "POST /git/<owner>/<name>/git-receive-pack": BEARERS,
 
-    "GET /auth/cli": {"browser"},
-    "POST /auth/cli": {"browser"},
-    "POST /logout": {"browser"},
+    # Pages take the cookie alone. tests/web/test_who_sees_what.py has what each asks of its viewer.
+    **{f"{route.method} {route.path}": {"browser"} for route in ROUTES if route.page},
     **dict.fromkeys([
         "GET /healthz", "GET /api/config", "GET /api/v1/openapi.json", "GET /v1/capabilities",
         "GET /openapi.json", "POST /v1/service-keys/token",
+        "GET /static/<version>/<name>", "GET /reference", "GET /reference/<api>",
         "POST /auth/cli/start", "POST /auth/cli/token", "POST /auth/password",
         "GET /login", "POST /login", "GET /auth/<provider>/start", "GET /auth/<provider>/callback",
     ], EVERYONE),

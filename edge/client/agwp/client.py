@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, count
-from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self, TypeVar
 
 import httpx
 import orjson
@@ -22,7 +22,6 @@ from edge.client.http import http_client
 from edge.common.agwp.methods import METHODS, Method
 
 if TYPE_CHECKING:
-    from edge.client.agwp.key_tokens import KeyTokens
     from edge.common.signing import Signer
 
 T = TypeVar("T")
@@ -38,6 +37,14 @@ _GIT_HEADERS = {
 }
 
 
+class Tokens(Protocol):
+    """Gives short-lived tokens, and another once one has been refused."""
+
+    def current(self) -> str: ...
+
+    def forget(self, refused: str) -> None: ...
+
+
 class Client:
     """Keeps its connections open, and may be shared between threads.
 
@@ -50,6 +57,8 @@ class Client:
         token: str = "",
         *,
         key: "Signer | None" = None,
+        tokens: Tokens | None = None,
+        transport: httpx.BaseTransport | None = None,
         repo: str = "",
         run_id: str = "",
         timeout: float = 60,
@@ -59,12 +68,16 @@ class Client:
         self.url = server_address(url)
         self.repo, self.run_id, self.timeout = repo, run_id, timeout
         self._token, self._attempts, self._sleep = token, attempts, sleep
-        self._http = http_client(self.url, timeout)
-        self._key_tokens: KeyTokens | None = None
+        self._http = (
+            httpx.Client(base_url=self.url, timeout=timeout, transport=transport)
+            if transport
+            else http_client(self.url, timeout)
+        )
+        self._tokens = tokens
         if key and not token:
             from edge.client.agwp import key_tokens  # most commands need no cryptography
 
-            self._key_tokens = key_tokens.KeyTokens(
+            self._tokens = key_tokens.KeyTokens(
                 key, partial(self.call, "Admin.ExchangeServiceKey")
             )
 
@@ -181,7 +194,7 @@ class Client:
             except (ValueError, KeyError, TypeError):
                 raise not_signalbox(self.url) from None
             except AgwpError as error:
-                if response and self._key_tokens and error.code == "unauthenticated":
+                if response and self._tokens and error.code == "unauthenticated":
                     continue  # the stream outlived its token
                 if not error.retryable:
                     raise
@@ -237,17 +250,17 @@ class Client:
         return self._sent(build, self._token) if method.is_open else self._signed_in(build)
 
     def _signed_in(self, build: _Build) -> httpx.Response:
-        if not self._key_tokens:
+        if not self._tokens:
             return self._sent(build, self._token)
-        token = self._key_tokens.current()
+        token = self._tokens.current()
         try:
             return self._sent(build, token)
         except AgwpError as error:
             if error.code != "unauthenticated":
                 raise
         # Refused at the door, so any call is safe to send again.
-        self._key_tokens.forget(token)
-        return self._sent(build, self._key_tokens.current())
+        self._tokens.forget(token)
+        return self._sent(build, self._tokens.current())
 
     def _sent(self, build: _Build, token: str) -> httpx.Response:
         with network_failures(self.url):
