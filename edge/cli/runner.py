@@ -77,7 +77,6 @@ def runner(
             "give --key FILE. An admin makes one with: signalbox key enrol ci FILE --role runner"
         )
     with unattended():
-        from edge.client.home import Home
         from edge.client.keys import load_key
         from edge.client.runner.bubblewrap import installed
         from edge.client.runner.checkouts import Checkouts, own_folder
@@ -86,9 +85,10 @@ def runner(
         from edge.client.runner.worker import Worker
 
         signer = load_key(key_file)
-        cache = cache or Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "signalbox")
+        home = Path(os.path.expanduser("~"))  # noqa: PTH111 (a service's user may have none)
+        cache = cache or Path(os.getenv("XDG_CACHE_HOME") or home / ".cache", "signalbox")
         layout = Layout(images, [Path(os.path.abspath(folder)) for folder in read_only])  # noqa: PTH100
-        layout.require_hidden([key_file, cache, Home(os.environ).path, Path.home()])
+        layout.require_hidden([key_file, cache, home, Path(os.getenv("AGENTMASH_HOME") or home)])
         sandbox = Sandbox(layout)
         installed("git", "git")
         os.umask(0o022)  # a checkout's modes are the same on every runner

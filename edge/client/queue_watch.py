@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from edge.client.agwp import AgwpError, Client
@@ -18,7 +19,7 @@ TIMER_SECONDS = 30.0
 # A run's own events are not among these, except a landing, which changes the others' candidates.
 _TOPICS = (
     "queue.enqueue,stream,policy,proposal.update,proposal.review,proposal.close,attestation,"
-    "job.complete,job.fail,provenance,lease.release,lease.reap,lease.expire,run.finish,run.abandon"
+    "job.claim,job.complete,job.fail,job.expire,provenance,lease.release,lease.reap,lease.expire"
 )
 _REST_SECONDS = 0.05  # so that a burst of events is one run
 _RUN_SECONDS = 300  # the server goes on with a longer run, and is asked again
@@ -78,8 +79,13 @@ class _Driver:
     def run(self, events: Client) -> None:
         patiently(self._start)
         self._run_each(is_first=True)
-        threading.Thread(target=self._listen, args=(events, self._seq), daemon=True).start()
+        listener = threading.Thread()
         while True:
+            if not listener.is_alive():
+                listener = threading.Thread(
+                    target=self._listen, args=(events, self._seq), daemon=True
+                )
+                listener.start()
             self._woken.wait(TIMER_SECONDS)
             self._woken.clear()
             patiently(self._read_log)
@@ -97,14 +103,17 @@ class _Driver:
         def complain(error: AgwpError) -> None:
             log.warning("%s: its events are cut off for now: %s", self._repo, error)
 
-        with suppress(
-            AgwpError, RuntimeError
-        ):  # the driver meets the same refusal, and closes this
-            for _ in patiently(
-                lambda: client.events(seq, _TOPICS, repo=self._repo, on_break=complain)
-            ):
+        follow = partial(client.events, seq, _TOPICS, repo=self._repo, on_break=complain)
+        try:
+            for _ in patiently(follow):
                 self._woken.set()
-        self._woken.set()
+        except AgwpError as error:
+            if error.code == "unauthenticated":
+                self._woken.set()  # the driver meets the same refusal, and ends
+            else:
+                complain(error)
+        except RuntimeError:
+            pass  # the driver has ended, and closed the client
 
     def _read_log(self) -> None:
         while True:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 from edge.client.keys import create_key
 from edge.common.tokens import new_id
@@ -37,6 +38,18 @@ def ask_for_check(admin, proposal):
     """Gives a function that reads the job."""
     [job] = admin.call("Integration.RequestValidation", proposal=proposal)["jobs"]
     return lambda: admin.call("Execution.GetJob", job_id=job["id"])
+
+
+def is_running(mark):
+    """Whether any process has this in its command line."""
+
+    def command_of(process):
+        try:
+            return (process / "cmdline").read_bytes()
+        except OSError:
+            return b""
+
+    return any(mark.encode() in command_of(process) for process in Path("/proc").glob("[0-9]*"))
 
 
 def eventually(condition, seconds=30):

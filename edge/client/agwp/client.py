@@ -77,9 +77,7 @@ class Client:
         if key and not token:
             from edge.client.agwp import key_tokens  # most commands need no cryptography
 
-            self._tokens = key_tokens.KeyTokens(
-                key, partial(self.call, "Admin.ExchangeServiceKey")
-            )
+            self._tokens = key_tokens.KeyTokens(key, partial(self.call, "Admin.ExchangeServiceKey"))
 
     def __enter__(self) -> Self:
         return self

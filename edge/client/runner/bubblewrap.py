@@ -11,6 +11,9 @@ from edge.client.runner.errors import Unsuited
 from edge.client.runner.layout import CHECKOUT, USER, USER_ID, Mount, Owner
 
 _NOBODY = 65534
+# The signal that a parent has died is sent with that parent's rights, and the outer bubblewrap
+# gives up those that reach another user. A shell between them keeps them.
+_RELAY = "/bin/sh", "-c", '"$@"; exit', "sh"
 
 
 class Bubblewrap:
@@ -70,7 +73,7 @@ class Bubblewrap:
             if mount.option != "--symlink":
                 outer += "--bind", mount.source, f"/tmp/{index}"
                 inner[index] = mount._replace(source=f"/tmp/{index}")
-        return [*outer, "--chdir", "/", "--", *self._as_owner], inner
+        return [*outer, "--chdir", "/", "--", *_RELAY, *self._as_owner], inner
 
 
 def installed(program: str, package: str) -> str:

@@ -62,9 +62,9 @@ class Claim:
                 lambda: self._client.call(operation, **self._fence, **fields), _SETTLING_SECONDS
             )
         except AgwpError as error:
-            if error.code not in _LOST:
+            if error.code not in _LOST and not is_passing(error):
                 raise
-            log.warning("%s: no longer this runner's: %s", self.job["id"], error)
+            log.warning("%s: the answer was not taken: %s", self.job["id"], error)
 
     def _beat(self, done: threading.Event) -> None:
         while not done.wait(HEARTBEAT_SECONDS):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge.client.runner.errors import Fault
 
-# Several seconds of a check that writes flat out would be better, but small disks must work too.
+# More than a check can write between two looks at it, yet little enough for a small disk.
 RESERVE_BYTES = 512 * 2**20
 
 

@@ -6,11 +6,13 @@ import signal
 import time
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 _RESIDENT = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", re.MULTILINE)
 _SHARED_OUT = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)", re.MULTILINE)
 _OWN_AND_REAPED_TICKS = slice(11, 15)
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
 
 class Usage(NamedTuple):
@@ -22,23 +24,22 @@ class Processes:
     def __init__(self, first_pid: int) -> None:
         self._pid = first_pid
         # This goes on naming the same process when its number has passed to another.
-        self._folder = os.open(f"/proc/{first_pid}", os.O_RDONLY | os.O_DIRECTORY)
+        self._first = os.open(f"/proc/{first_pid}", _FOLDER)
 
     def usage(self, memory_limit_mb: int) -> Usage:
-        """Memory is exact only above the limit. Raises OSError once the sandbox has ended."""
-        listing = os.open("root/proc", os.O_RDONLY | os.O_DIRECTORY, dir_fd=self._folder)
+        """Memory is exact only above the limit."""
         try:
-            places = [f"root/proc/{name}" for name in os.listdir(listing) if name.isdigit()]  # noqa: PTH208
+            proc = os.open("root/proc", _FOLDER, dir_fd=self._first)
+        except OSError as error:
+            if isinstance(error, PermissionError) and self._is_alive():
+                raise
+            return Usage()
+        try:
+            # Until the sandbox is built, its first process still sees the host's.
+            is_own = os.fstat(proc).st_dev != Path("/proc").stat().st_dev
+            return _usage_in(proc, memory_limit_mb) if is_own else Usage()
         finally:
-            os.close(listing)
-        ticks = sum(int(n) for place in places for n in self._stat(place)[_OWN_AND_REAPED_TICKS])
-        kilobytes = {place: self._resident(place) for place in places}
-        if sum(kilobytes.values()) > memory_limit_mb * 1024:
-            # Forked processes share pages. Counting each page once is too slow to do every time.
-            for place in places:
-                if shares := _SHARED_OUT.findall(self._read(f"{place}/smaps_rollup")):
-                    kilobytes[place] = sum(map(int, shares))
-        return Usage(ticks / os.sysconf("SC_CLK_TCK"), sum(kilobytes.values()) / 1024)
+            os.close(proc)
 
     def end(self) -> None:
         """Returns when none is left: the kernel ends the others before the first."""
@@ -47,21 +48,34 @@ class Processes:
                 os.kill(self._pid, signal.SIGKILL)
         while self._is_alive():
             time.sleep(0.001)
-        os.close(self._folder)
+        os.close(self._first)
 
     def _is_alive(self) -> bool:
-        return self._stat(".")[:1] not in ([], [b"Z"], [b"X"])
+        return _stat(self._first, ".")[:1] not in ([], [b"Z"], [b"X"])
 
-    def _resident(self, place: str) -> int:
-        return sum(map(int, _RESIDENT.findall(self._read(f"{place}/status"))))
 
-    def _stat(self, place: str) -> list[bytes]:
-        """The fields after the name, which may itself hold spaces and brackets."""
-        return self._read(f"{place}/stat").rpartition(b")")[2].split()
+def _usage_in(proc: int, memory_limit_mb: int) -> Usage:
+    pids = [name for name in os.listdir(proc) if name.isdigit()]
+    ticks = sum(int(count) for pid in pids for count in _stat(proc, pid)[_OWN_AND_REAPED_TICKS])
+    kilobytes = {
+        pid: sum(map(int, _RESIDENT.findall(_read(proc, f"{pid}/status")))) for pid in pids
+    }
+    if sum(kilobytes.values()) > memory_limit_mb * 1024:
+        # Forked processes share pages. Counting each page once is too slow to do every time.
+        for pid in pids:
+            if shares := _SHARED_OUT.findall(_read(proc, f"{pid}/smaps_rollup")):
+                kilobytes[pid] = sum(map(int, shares))
+    return Usage(ticks / os.sysconf("SC_CLK_TCK"), sum(kilobytes.values()) / 1024)
 
-    def _read(self, path: str) -> bytes:
-        try:
-            with open(path, "rb", 0, opener=partial(os.open, dir_fd=self._folder)) as file:
-                return file.readall()
-        except OSError:
-            return b""  # it has just ended
+
+def _stat(folder: int, pid: str) -> list[bytes]:
+    """The fields after the name, which may itself hold spaces and brackets."""
+    return _read(folder, f"{pid}/stat").rpartition(b")")[2].split()
+
+
+def _read(folder: int, path: str) -> bytes:
+    try:
+        with open(path, "rb", 0, opener=partial(os.open, dir_fd=folder)) as file:
+            return file.readall()
+    except OSError:
+        return b""  # it has just ended

@@ -65,15 +65,17 @@ class Sandbox:
 
     def try_out(self, scratch: Path) -> None:
         """Raises Unsuited unless a check can really be run here."""
+        if os.statvfs(scratch).f_flag & os.ST_NOEXEC:
+            raise Unsuited(f"{scratch} is mounted noexec, so a tree's own programs could not run")
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             checkout = Path(folder, "checkout")
             checkout.mkdir()
             os.chown(checkout, *self.owner)
-            run = to_json(pb.RunSpec(argv=["true"], timeout_secs=30))
+            run = to_json(pb.RunSpec(argv=["sleep", str(_LOOK_SECONDS)], timeout_secs=30))
             try:
                 result = self.run(run, checkout, Path(folder), threading.Event())
                 trouble = "" if result.verdict == "pass" else f"{result.reason} {result.output}"
-            except Fault as fault:
+            except (Fault, OSError) as fault:
                 trouble = str(fault)
         if trouble:
             raise Unsuited(
@@ -131,7 +133,7 @@ class Sandbox:
                 )
             with ExitStack() as running:
                 running.callback(child.wait)
-                running.callback(child.kill)
+                running.callback(os.killpg, child.pid, signal.SIGKILL)
                 processes = None
                 with suppress(ValueError, FileNotFoundError, ProcessLookupError):
                     first_pid = json.loads(status.readline())["child-pid"]
@@ -187,12 +189,11 @@ def _watch(
         disk.require_room(scratch)
         if time.monotonic() > deadline:
             return f"stopped after its timeout of {limits.timeout_secs} s"
-        with suppress(FileNotFoundError, ProcessLookupError):
-            breach = limits.broken_by(processes.usage(limits.memory_mb))
-            # One look can count a process twice, if it forks or is reaped meanwhile.
-            if breach and suspected:
-                return breach
-            suspected = breach
+        breach = limits.broken_by(processes.usage(limits.memory_mb))
+        # One look can count a process twice, if it forks or is reaped meanwhile.
+        if breach and suspected:
+            return breach
+        suspected = breach
         next_look = time.monotonic() + _LOOK_SECONDS
 
 

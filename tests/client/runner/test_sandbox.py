@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import subprocess
 import tempfile
 import threading
 from pathlib import Path
@@ -12,10 +13,12 @@ import pytest
 from edge.client.runner import disk, sandbox
 from edge.client.runner.errors import Abandoned, Fault, Unsuited
 from edge.client.runner.layout import Layout
+from edge.client.runner.processes import Processes
 from edge.client.runner.sandbox import OUTPUT_BYTES, Sandbox
 from edge.common.agwp import agwp_pb2 as pb
 from edge.common.agwp.json_mapping import to_json
 from edge.common.tokens import new_id
+from tests.support.checking import is_running
 
 # Git's Debian package brings Perl with it.
 HOLD = "perl -e '$x = q(x); $x x= %d * 2**20; %s; sleep %s'"
@@ -35,16 +38,6 @@ def run(tmp_path):
         return box.run(spec, checkout, scratch, abandon or threading.Event())
 
     return run
-
-
-def is_running(mark):
-    def command_of(process):
-        try:
-            return (process / "cmdline").read_bytes()
-        except OSError:
-            return b""
-
-    return any(mark.encode() in command_of(process) for process in Path("/proc").glob("[0-9]*"))
 
 
 def test_the_exit_code_is_the_verdict_and_both_streams_are_kept_in_order(run):
@@ -113,6 +106,17 @@ def test_memory_is_that_of_all_processes_with_shared_pages_counted_once(run):
 def test_processor_time_includes_that_of_processes_which_have_ended(run):
     result = run("while :; do perl -e '1 for 1..1e6'; done", cpu_secs=1, timeout_secs=30)
     assert result.reason == "stopped for using more than 1 s of processor time"
+
+
+def test_the_hosts_processes_are_never_counted_for_a_sandbox_that_is_slow_to_start():
+    with subprocess.Popen(["sleep", "60"]) as not_yet_inside:
+        processes = Processes(not_yet_inside.pid)
+        assert processes.usage(1) == (0, 0)
+        processes.end()
+
+
+def test_a_check_inherits_no_descriptor(run):
+    assert run("ls /proc/$$/fd").output.split() == ["0", "1", "2"]
 
 
 def test_no_more_processes_can_be_started_than_allowed(run):

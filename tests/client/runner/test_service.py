@@ -10,17 +10,27 @@ from pathlib import Path
 import pytest
 
 from edge.client.agwp import Client
-from tests.support.checking import ask_for_check, enrolled, eventually, require_check, service
+from edge.common.tokens import new_id
+from tests.support.checking import (
+    ask_for_check,
+    enrolled,
+    eventually,
+    is_running,
+    require_check,
+    service,
+)
 from tests.support.hosting import land, propose
 from tests.support.process import server_process
 
-# The interpreter may be where only root can read it, so all is imported first.
+# The interpreter may be where only root can read it, so all is imported first. Like one of
+# systemd's dynamic users, this one has no home.
 AS_ANOTHER_USER = """
 import encodings.idna, httpcore, os
 import edge.cli.unattended, edge.client.agwp.key_tokens, edge.client.keys, edge.client.runner.worker
 from edge.cli.main import signalbox
 if os.geteuid() == 0:
     os.setgroups([]); os.setgid(54321); os.setuid(54321)
+os.environ["CACHE_DIRECTORY"] = os.environ.pop("HOME") + "/cache"
 signalbox()
 """
 
@@ -91,6 +101,19 @@ def test_a_stopped_runner_hands_its_job_back(admin, server, tmp_path):
     assert not list(tmp_path.glob("cache/*/scratch"))
 
 
+def test_a_check_dies_with_a_runner_that_is_killed(admin, server, tmp_path):
+    ci, mark = enrolled(admin, tmp_path, "runner"), new_id("mark")
+    require_check(admin, ci, f"touch begun; sleep 20; : {mark}")
+    ask_for_check(admin, propose(admin, {"a": b"a\n"}))
+    token = admin.call("Admin.MintCredential", subject=ci.identity)["token"]
+    admin.call("Admin.RevokeServiceKey", key_id=ci.key_id)  # with a token, it need only sign
+    variables = {"SIGNALBOX_URL": server.url, "SIGNALBOX_TOKEN": token}
+    with service(tmp_path, "runner", "--key", ci.file, **variables) as runner:
+        eventually(lambda: list(tmp_path.glob(".cache/*/*/scratch/*/begun")))
+        runner.kill()
+        eventually(lambda: not is_running(mark), 5)
+
+
 @pytest.fixture
 def open_home():
     """Unlike `tmp_path`, another user can reach it."""
@@ -115,7 +138,7 @@ def test_an_ordinary_user_runs_checks_under_the_same_limits(admin, server, open_
         assert job()["result"], runner.log()
         assert job()["result"]["output"] == f"cat: {ci.file}: No such file or directory\n4"
         assert "64 MiB" in job()["result"]["reason"]
-        eventually(lambda: not list(open_home.glob(".cache/signalbox/*/scratch/*/shut")))
+        eventually(lambda: not list(open_home.glob("cache/*/scratch/*/shut")))
 
 
 @pytest.mark.parametrize(

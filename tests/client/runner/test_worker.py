@@ -145,9 +145,7 @@ def test_heartbeats_outlast_a_cut_and_a_cancelled_job_is_stopped(
         eventually(lambda: job()["claimed_until_ms"] > first + 300)
         link.sever()
         eventually(lambda: job()["claimed_until_ms"] > first + 700)
-        require_check(admin, signer, "true")
-        admin.call("Integration.Enqueue", proposal=proposal)
-        admin.call("Integration.RunQueue", stream="main", keep_waiting=True)
+        admin.call("Proposal.Close", id=proposal)
         working.result(timeout=20)
     assert (job()["state"], verdicts(admin, job())) == ("cancelled", [])
     assert "stopped, since it was cancelled" in caplog.text
