@@ -1,12 +1,17 @@
 """Brings a database up to this release's format, one numbered migration at a time."""
 
+import logging
 from contextlib import closing
 from importlib import resources
 from pathlib import Path
 
 import apsw
 
+from storage.copying import copy_database
 from storage.folder import FolderError
+from storage.git.loose import sync_folders
+
+log = logging.getLogger("signalbox.storage")
 
 _APPLICATION_ID = int.from_bytes(b"SBOX")
 
@@ -37,11 +42,30 @@ def refuse_unknown_format(path: Path) -> None:
 
 
 def migrate(db: apsw.Connection) -> None:
-    """Applies all that are missing, or none."""
-    scripts = migrations()
-    if missing := scripts[db.pragma("user_version") :]:
+    """Applies all that are missing, or none, after copying the database as it was."""
+    scripts, version = migrations(), db.pragma("user_version")
+    if missing := scripts[version:]:
+        if version:
+            _keep_copy(db, Path(f"{db.filename}.format-{version}"))
         with db:
             for script in missing:
                 db.execute(script).fetchall()
             db.pragma("application_id", _APPLICATION_ID)
             db.pragma("user_version", len(scripts))
+
+
+def _keep_copy(db: apsw.Connection, path: Path) -> None:
+    draft = Path(f"{path}.tmp")
+    try:
+        copy_database(db, draft)
+        sync_folders([draft])  # it serves for a file too
+        draft.replace(path)
+        sync_folders([path.parent])
+    except (apsw.Error, OSError) as error:
+        raise FolderError(
+            f"the database needs a new format, and cannot first be copied to {path}: {error}. "
+            "It was left untouched"
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
+    log.info("bringing the database to a new format; %s keeps it as it was", path)

@@ -53,6 +53,35 @@ async def test_migrations_apply_once_and_all_or_nothing(tmp_path, monkeypatch):
     assert [await open_and_close(tmp_path / "db") for _ in range(2)] == [len(released) + 1] * 2
 
 
+async def test_a_migration_is_preceded_by_a_whole_copy(tmp_path, monkeypatch):
+    released = schema.migrations()
+    await open_and_close(tmp_path / "db")
+    assert list(contents(tmp_path)) == ["db"]
+    crashed = apsw.Connection(str(tmp_path / "db"))  # while it is open, the row is only in the WAL
+    crashed.execute("INSERT INTO health VALUES (7, x'')")
+
+    monkeypatch.setattr(schema, "migrations", lambda: [*released, "DELETE FROM health"])
+    await open_and_close(tmp_path / "db")
+    crashed.close()
+    copy = tmp_path / f"db.format-{len(released)}"
+    assert set(contents(tmp_path)) == {"db", copy.name}
+    assert copy.stat().st_mode & 0o777 == 0o600
+    kept = apsw.Connection(str(copy))
+    assert kept.pragma("user_version") == len(released)
+    assert kept.execute("SELECT id FROM health").get == 7
+
+
+async def test_nothing_is_migrated_without_the_copy(tmp_path, monkeypatch):
+    released = schema.migrations()
+    await open_and_close(tmp_path / "db")
+    (tmp_path / f"db.format-{len(released)}").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(schema, "migrations", lambda: [*released, "CREATE TABLE a (x)"])
+        with pytest.raises(FolderError, match="cannot first be copied"):
+            await open_and_close(tmp_path / "db")
+    assert await open_and_close(tmp_path / "db") == len(released)
+
+
 def test_an_open_folder_is_made_private_unless_it_is_shared(tmp_path):
     for folder in ("ours", "shared/other-program"):
         (tmp_path / folder).mkdir(parents=True)
