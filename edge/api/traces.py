@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 # A later version may add fields, and version ff never exists.
 _TRACEPARENT = re.compile(
-    rb"(?!ff|00.{53})[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(-.*)?"
+    rb"(?!ff|00.{54})[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(-.*)?"
 )
 
 

@@ -5,9 +5,9 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TextIO
 
 import orjson
 
@@ -45,15 +45,15 @@ class _Json(logging.Formatter):
             fields |= {"message": "request", **record.msg._asdict()}
             fields["ms"] = round(fields.pop("seconds") * 1000, 1)
         else:
-            fields |= {"message": record.getMessage(), **_origin(), "error": _traceback(record)}
-        line = orjson.dumps({name: _valid(value) for name, value in fields.items() if value != ""})
+            fields["message"] = _valid(record.getMessage())
+            fields |= {**_origin(), "error": _traceback(record)}
+        line = orjson.dumps({name: value for name, value in fields.items() if value != ""})
         return self._priorities.get(record.levelname, "") + line.decode()
 
 
-def _valid(value: object) -> object:
+def _valid(text: str) -> str:
     """A file's name may hold bytes that are not UTF-8, which JSON cannot."""
-    is_suspect = isinstance(value, str) and not value.isascii()
-    return str(value).encode(errors="backslashreplace").decode() if is_suspect else value
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _time(record: logging.LogRecord) -> str:
@@ -78,7 +78,7 @@ def _text(record: logging.LogRecord) -> str:
 
 def _traceback(record: logging.LogRecord) -> str:
     error = record.exc_info and record.exc_info[1]
-    return "".join(_describe(error)) if error else ""
+    return _valid("".join(_describe(error))) if error else ""
 
 
 def _describe(error: BaseException) -> Iterator[str]:
@@ -92,18 +92,21 @@ def _describe(error: BaseException) -> Iterator[str]:
         yield from _describe(cause)
 
 
-def _goes_to_journal() -> bool:
+def goes_to_journal(stream: TextIO, environ: Mapping[str, str]) -> bool:
     """The variable is inherited by whatever a service starts, so it must name this very stream."""
-    stream = os.fstat(sys.stderr.fileno())
-    return os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
+    status = os.fstat(stream.fileno())
+    return environ.get("JOURNAL_STREAM") == f"{status.st_dev}:{status.st_ino}"
 
 
-def log_to_stderr(level: str, form: str = "text") -> None:
-    handler, to_journal = logging.StreamHandler(sys.stderr), _goes_to_journal()
+def formatter_for(form: str, *, to_journal: bool) -> logging.Formatter:
     if form == "json":
-        handler.setFormatter(_Json(to_journal=to_journal))
-    else:
-        handler.setFormatter(_Journal() if to_journal else _Text())
+        return _Json(to_journal=to_journal)
+    return _Journal() if to_journal else _Text()
+
+
+def log_to_stderr(level: str, form: str) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(formatter_for(form, to_journal=goes_to_journal(sys.stderr, os.environ)))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("signalbox").setLevel(level.upper())
     # None of these is in a line, and finding them out is half the cost of logging a request.

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 
+import requests
 import trio
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -31,11 +32,14 @@ class OtlpTracer:
     def __init__(self, settings: TelemetrySettings) -> None:
         # Left alone, the exporter would trust its own list of CAs, and not the system's.
         system = ssl.get_default_verify_paths()
+        session = requests.Session()
+        session.trust_env = False  # or its own variables and ~/.netrc would outrank the settings
         authorization = settings.otlp_authorization.get_secret_value()
         exporter = OTLPSpanExporter(
             settings.otlp_endpoint.removesuffix(_TRACES_PATH) + _TRACES_PATH,
             certificate_file=settings.ca_file or system.cafile or system.capath,
             headers={"authorization": authorization} if authorization else None,
+            session=session,
         )
         self._batches = BatchSpanProcessor(exporter)
         self._ratio = settings.sample_ratio

@@ -1,0 +1,160 @@
+"""The server's own TLS: its files, its handshakes, and a new certificate under open streams."""
+
+import json
+import signal
+import socket
+import ssl
+import time
+from contextlib import suppress
+
+import httpx
+import pytest
+import trio
+from cryptography.hazmat.primitives import serialization
+
+from config.loader import SettingsError
+from config.settings import TlsSettings
+from edge.server.tls import load_certificate
+from tests.support.server import answer_of, bearer, serving
+from tests.support.time import eventually
+from tests.support.tls import Issued, tls_server
+from tests.support.wire import connect, read_to_end, read_until, request_head
+
+EDIT = {"developer": "alice", "session_id": "s", "event_type": "edit", "file_path": "a.py"}
+
+
+@pytest.fixture
+def issued(tmp_path):
+    return Issued(tmp_path)
+
+
+@pytest.fixture
+async def api(tmp_path, clock, issued):
+    files = {"certificate": issued.certificate, "key": issued.key}
+    async with serving(tmp_path / "data", clock, tls=files) as api:
+        yield api
+
+
+def encrypted(stream, issued):
+    return trio.SSLStream(stream, issued.trust, server_hostname="127.0.0.1")
+
+
+def wait_for_log(server, text):
+    while text not in server.log:
+        assert server.popen.poll() is None, server.log
+        time.sleep(0.01)
+
+
+def test_sighup_changes_the_certificate_and_drops_no_stream(tmp_path):
+    with tls_server(tmp_path) as server, server.issued.client(server.url) as early:
+        key = answer_of(early.post("/rooms", json={"label": "a"}, headers=server.admin))["room"]
+        with early.stream("GET", "/api/v1/stream", headers=bearer(key)) as stream:
+            frames = (json.loads(line[5:]) for line in stream.iter_lines() if line[:5] == "data:")
+            assert next(frames)["type"] == "hello"
+
+            renewed = Issued(tmp_path)
+            good_key = renewed.key.read_bytes()
+            renewed.key.write_text("half written")
+            server.popen.send_signal(signal.SIGHUP)
+            wait_for_log(server, f"ERROR kept the earlier certificate: {renewed.key} holds no")
+            assert answer_of(early.get("/healthz", headers={"Connection": "close"}))["ok"]
+
+            renewed.key.write_bytes(good_key)
+            server.popen.send_signal(signal.SIGHUP)
+            wait_for_log(server, "reloaded the certificate")
+            with pytest.raises(httpx.ConnectError, match="CERTIFICATE_VERIFY_FAILED"):
+                early.get("/healthz")
+            with renewed.client(server.url, bearer(key)) as late:
+                assert answer_of(late.post("/events", json=EDIT))["id"] == next(frames)["id"]
+            announced = json.loads((server.data / "server.lock").read_text())
+            assert announced["certificate"] == renewed.certificate.read_text()
+
+            server.popen.terminate()
+            assert next(frames) == {"type": "close", "code": 1001}
+        assert server.popen.wait(5) == 0
+
+
+def with_passphrase(issued):
+    key = serialization.load_pem_private_key(issued.key.read_bytes(), None)
+    forms = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    issued.key.write_bytes(key.private_bytes(*forms, serialization.BestAvailableEncryption(b"x")))
+
+
+def with_the_ca_first(issued):
+    issued.certificate.write_text(issued.ca.read_text() + issued.certificate.read_text())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda files: files.key.unlink(), r"cannot read .*key.pem \(tls.key\): No such file"),
+        (lambda files: files.certificate.write_bytes(b"0\x82"), "certificate.pem .* no PEM cert"),
+        (lambda files: files.key.write_text(files.ca.read_text()), "key.pem holds no PEM private"),
+        (lambda files: files.key.write_text(files.key.read_text()[60:]), "a file is damaged"),
+        (with_passphrase, "key.pem has a passphrase"),
+        (with_the_ca_first, "not the key of the first certificate"),
+    ],
+)
+def test_a_mistake_in_the_files_is_named(issued, spoil, message):
+    spoil(issued)
+    with pytest.raises(SettingsError, match=message):
+        load_certificate(TlsSettings(certificate=issued.certificate, key=issued.key))
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff", "Bag Attributes\n    friendlyName: signalbox\n"])
+def test_one_file_may_hold_both_as_other_tools_save_it(issued, start):
+    own = issued.certificate.read_text()
+    both = start + own + issued.ca.read_text() + issued.key.read_text()
+    issued.certificate.write_bytes(both.replace("\n", "\r\n").encode())
+    assert load_certificate(TlsSettings(certificate=issued.certificate)).pem == own
+
+
+async def test_plain_http_is_told_to_use_https(api):
+    answer = await api.http.get(f"http://127.0.0.1:{api.port}/healthz")
+    assert (answer.status_code, "https://" in answer.json()["error"]) == (400, True)
+
+
+async def test_a_handshake_that_stalls_is_closed(api, clock):
+    async with await connect(api.port) as stream:
+        await stream.send_all(b"\x16\x03\x01")
+        await trio.sleep(0.05)
+        clock.advance(seconds=11)
+        assert await read_to_end(stream) == b""
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+async def test_records_may_arrive_in_pieces_and_a_close_is_announced(api, issued, version):
+    raw = await connect(api.port)
+
+    async def trickle(data):
+        for start in range(0, len(data), 13):
+            await trio.SocketStream.send_all(raw, data[start : start + 13])
+
+    raw.send_all, issued.trust.maximum_version = trickle, version
+    async with encrypted(raw, issued) as stream:
+        await stream.send_all(request_head("GET", "/healthz", {}))
+        await read_until(stream, b'{"ok":true}')
+        await stream.send_all(request_head("GET", "/healthz", {"Connection": "close"}))
+        # Trio raises if the connection ends without TLS's own goodbye.
+        assert (await read_to_end(stream)).endswith(b'{"ok":true}')
+
+
+@pytest.mark.parametrize("ending", ["goodbye", "garbage", "reset"])
+async def test_however_a_client_leaves_its_stream_is_freed(api, issued, ending):
+    async with httpx.AsyncClient(base_url=api.url, verify=issued.trust) as api.http:
+        room = await api.create_room()
+    raw = await connect(api.port)
+    stream = encrypted(raw, issued)
+    await stream.send_all(request_head("GET", "/api/v1/stream", room.headers))
+    await read_until(stream, b"hello")
+    assert api.services.feed.budget.in_use == 1
+    async with raw:
+        if ending == "goodbye":
+            with suppress(trio.BrokenResourceError):
+                await stream.unwrap()
+        elif ending == "garbage":
+            await raw.send_all(b"\x17\x03\x03\x00\x20" + bytes(32))
+        else:
+            raw.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, b"\1\0\0\0\0\0\0\0")
+            await raw.aclose()
+        await eventually(lambda: api.services.feed.budget.in_use == 0)
