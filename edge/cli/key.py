@@ -1,22 +1,19 @@
 """`signalbox key`."""
 
 import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from edge.cli.connect import failures_as_errors
+from edge.cli.fleet_options import public_key_in
 from edge.cli.hosted import calls_agwp
 from edge.cli.options import json_option
 from edge.cli.output import print_answer, print_list
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
-
-# Of any length, so that one which was pasted badly is refused and does not name a new file.
-_PUBLIC_KEY = re.compile(r"[0-9a-f]{16,}")
 
 _file_argument = click.argument("file", type=click.Path(path_type=Path))
 
@@ -88,11 +85,9 @@ def enrol(
 
     KEY is a public key, or a private key's file, which is made if it is missing.
     """
-    from edge.client.keys import load_or_create_key
 
     subject = name if ":" in name else f"service:{name}"
-    if not _PUBLIC_KEY.fullmatch(public_key := source.strip().lower()):
-        public_key = load_or_create_key(Path(source)).public_key
+    public_key = public_key_in(source)
     patterns = [pattern.lower() for pattern in repos]
     enrolled = client.call(
         "Admin.EnrolServiceKey",

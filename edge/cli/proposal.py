@@ -48,6 +48,7 @@ def proposal() -> None:
 @stream_option
 @click.option("--title", help="[default: the commit's subject]")
 @click.option("--description", help="[default: the commit's body]")
+@click.option("--task", "task_id", metavar="ID", help="The task that it is for.")
 @json_option
 @calls_repo
 def create(
@@ -56,6 +57,7 @@ def create(
     stream: str | None,
     title: str | None,
     description: str | None,
+    task_id: str | None,
     as_json: bool,
 ) -> None:
     """Propose a commit for a stream."""
@@ -71,6 +73,7 @@ def create(
         head=head,
         title=title or subject.encode()[:_TITLE_BYTES].decode(errors="ignore"),
         description=body.strip() if description is None else description,
+        task_id=task_id,
     )
     print_answer(made, as_json, f"Opened {made['id']} for {stream}, at {made['head'][:SHORT]}.")
 

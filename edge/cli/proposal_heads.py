@@ -1,10 +1,10 @@
 """Finds the commit that is proposed, and the one that it is compared with."""
 
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from edge.cli.fleet_options import clone_here
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
@@ -14,13 +14,10 @@ _MOVES_SEARCHED = 1000
 
 def sent_head(client: "Client", revision: str) -> tuple[str, str]:
     """The commit's id and message, once the server has it."""
-    from edge.client.checkout import find_checkout
-    from edge.client.clone import hosted_remotes, local_commit, send_commit
+    from edge.client.clone import local_commit, send_commit
 
-    checkout = find_checkout(Path.cwd(), os.environ)
     # Standing in some other project's clone must never upload that project.
-    is_clone = checkout and client.repo in hosted_remotes(checkout, client.url).values()
-    if checkout and is_clone and (commit := local_commit(checkout, revision)):
+    if (checkout := clone_here(client)) and (commit := local_commit(checkout, revision)):
         send_commit(client, checkout, commit)
         asked = ("--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
         return commit, (checkout.git("log", "-1", *asked) or b"").decode(errors="replace")

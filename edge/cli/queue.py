@@ -36,11 +36,12 @@ def queue() -> None:
 @queue.command()
 @proposal_argument
 @fencing_token_option
+@click.option("--finishes-task", is_flag=True, help="Its task is done when it lands.")
 @json_option
 @calls_repo
-def add(client: "Client", proposal_id: str, fencing_tokens: tuple[int, ...], as_json: bool) -> None:
+def add(client: "Client", proposal_id: str, as_json: bool, **terms: object) -> None:
     """Put a proposal at the end of its stream's queue."""
-    entry = client.call("Integration.Enqueue", proposal=proposal_id, fencing_tokens=fencing_tokens)
+    entry = client.call("Integration.Enqueue", proposal=proposal_id, **terms)
     print_answer(entry, as_json, f"Queued {entry['proposal']} for {entry['stream']}.")
 
 

@@ -70,6 +70,7 @@ TABLE = {
     "POST /users/<login>/disable": SERVER_ADMINS,
     "POST /users/<login>/enable": SERVER_ADMINS,
     "GET /admin/audit": SERVER_ADMINS,
+    "POST /admin/backup": SERVER_ADMINS,
     "POST /admin/bootstrap/rotate": SERVER_ADMINS,
     "POST /admin/bootstrap/disable": SERVER_ADMINS,
     "POST /admin/bootstrap/recover": EVERYONE,  # and then only a token new to the data folder
