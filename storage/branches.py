@@ -80,6 +80,11 @@ def open_on_path(db: Db, room_id: int, since: int, path_key: str) -> list[Branch
     return sorted(found, key=lambda file: (-file.last_ts, -file.event_id))
 
 
+def open_on_paths(db: Db, room_id: int, since: int, path_keys: Iterable[str]) -> list[BranchFile]:
+    sql = f"{_OPEN} AND f.room_id = ? AND path_key IN (SELECT value FROM json_each(?))"
+    return rows(BranchFile, db, sql, since, room_id, json_list(path_keys))
+
+
 def open_on_branch(db: Db, since: int, branch_id: int, limit: int = -1) -> list[BranchFile]:
     sql = f"{_OPEN} AND branch_id = ? {_NEWEST_FIRST} LIMIT ?"
     return rows(BranchFile, db, sql, since, branch_id, limit)

@@ -9,6 +9,7 @@ _EXPIRED = {
     "sessions": "room_id = ?1 AND seen_ts < ?2",
     "claims": "room_id = ?1 AND ended_ts < ?2",
     "resolutions": "room_id = ?1 AND ts < ?2",
+    "landing_notices": "room_id = ?1 AND ts < ?2",
     "aliases": "room_id = ?1 AND used_ts < ?2",
     "branch_files": "branch_id IN (SELECT id FROM branches WHERE room_id = ?1) AND last_ts < ?2",
     "branches": """room_id = ?1 AND last_ts < ?2

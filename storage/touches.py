@@ -92,6 +92,12 @@ def near(db: Db, room_id: int, since: int, path_key: str, *, whole_directory: bo
     return rows(Touch, db, sql, room_id, key, since)
 
 
+def on_paths(db: Db, room_id: int, since: int, path_keys: Iterable[str]) -> list[Touch]:
+    sql = f"""SELECT {_TOUCH} FROM json_each(?) CROSS JOIN touches INDEXED BY touches_by_path
+              WHERE room_id = ? AND path_key = value AND ts >= ?"""
+    return rows(Touch, db, sql, json_list(path_keys), room_id, since)
+
+
 def by_symbol(db: Db, room_id: int, since: int, names: Iterable[str]) -> list[tuple[str, Touch]]:
     """Each of the names, with each edit that changed it."""
     sql = f"""SELECT name, {_TOUCH} FROM json_each(?3)

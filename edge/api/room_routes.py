@@ -12,6 +12,7 @@ from edge.api.responses import json_response
 from edge.api.routes import BOTH, UNVERSIONED, V1_ONLY, Call, Route
 from edge.common.shapes import Check
 from edge.core import idempotency
+from edge.join import board, checks
 from edge.rooms import (
     activity,
     answers,
@@ -40,7 +41,6 @@ def _read(
     gives: object,
     *,
     runs: Literal["inline", "on a thread"] = "on a thread",
-    prefixes: tuple[str, ...] = BOTH,
 ) -> Route:
     async def handle(call: Call) -> Response:
         naming = call.admission.naming
@@ -52,7 +52,24 @@ def _read(
         body = database.read_inline(answer) if runs == "inline" else await database.read(answer)
         return json_response(body)
 
-    return Route("GET", path, summary, Need.ROOM, handle, takes, gives, prefixes=prefixes)
+    return Route("GET", path, summary, Need.ROOM, handle, takes, gives, prefixes=BOTH)
+
+
+def _check(summary: str, prefixes: tuple[str, ...], *, with_advice: bool) -> Route:
+    plain = check.check_with_advice if with_advice else check.check
+
+    async def handle(call: Call) -> Response:
+        services, room, query = call.services, call.room, call.input
+        database = services.database
+        visit = services.rooms.visit(database.inline, room, call.admission.naming)
+        if repo_id := services.repos.ids.get(room.repo or ""):
+            answer = await checks.check(database, visit, repo_id, query, with_advice=with_advice)
+        else:
+            answer = database.read_inline(lambda _db: plain(visit, query))
+        return json_response(orjson.dumps(answer))
+
+    takes = requests.CheckQuery
+    return Route("GET", "/check", summary, Need.ROOM, handle, takes, Check, prefixes=prefixes)
 
 
 def _write(
@@ -91,10 +108,8 @@ def _write(
 
 # fmt: off
 ROUTES = [
-    _read("/check", "Ask who else is in a file, with advice for the agent",
-          check.check_with_advice, requests.CheckQuery, Check, runs="inline", prefixes=V1_ONLY),
-    _read("/check", "Ask who else is in a file",
-          check.check, requests.CheckQuery, Check, runs="inline", prefixes=UNVERSIONED),
+    _check("Ask who else is in a file, with advice for the agent", V1_ONLY, with_advice=True),
+    _check("Ask who else is in a file", UNVERSIONED, with_advice=False),
     _write("/events", "Report an edit, a prompt or the end of a session",
            events.record_event, requests.NewEvent, answers.EventRecorded, (201,)),
     _read("/events", "List events, newest first",
@@ -110,7 +125,7 @@ ROUTES = [
     _write("/resolutions", "Mark a collision as dealt with",
            collisions.resolve, requests.NewResolution, answers.Resolved, (201,)),
     _read("/activity", "Read everything that is going on in the room",
-          activity.activity, requests.ActivityQuery, answers.Activity),
+          board.activity, requests.ActivityQuery, answers.Activity),
     _read("/team", "Read what each teammate is doing",
           activity.team, requests.AskerQuery, answers.Team),
     _read("/branches", "List the caller's unmerged work",

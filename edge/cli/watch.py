@@ -21,7 +21,7 @@ _NAME_WIDTH, _VERB_WIDTH = 20, 9
 @click.option("--after", type=click.IntRange(0), metavar="ID", help="Start after this frame's id.")
 @click.option("--json", "as_json", is_flag=True, help="Print each frame as a line of JSON.")
 def watch(after: int | None, as_json: bool) -> None:
-    """Follow the room's edits and claims live."""
+    """Follow the room's edits, claims, leases and proposals live."""
     import trio
 
     from edge.client.watch import WatchEnded, Watcher

@@ -98,6 +98,7 @@ class Desk:
             symbols=",".join(symbols or names.symbols),
             imports=",".join(names.imports),
             memory=1,
+            hosted=1,
         )
         drop_work_in_history(self.checkout, intent, answer)
         answer["advice"] = advise(answer, intent, now_ms())

@@ -4,7 +4,8 @@ import time
 
 from edge.client.checkout import Checkout
 from edge.client.spellings import COMMIT
-from edge.common.levels import Intent, tree_of
+from edge.common.levels import Intent
+from edge.common.relevance import drop_known_work
 from edge.common.shapes import Check
 
 _ANCESTRY_SECONDS = 0.4
@@ -14,21 +15,11 @@ def drop_work_in_history(checkout: Checkout, intent: Intent, check: Check) -> No
     """Once its time is spent it drops nothing more, so a slow Git errs towards a warning."""
     deadline = time.monotonic() + _ANCESTRY_SECONDS
 
-    def is_in_head(commit: str | None) -> bool:
+    def is_in_head(commit: str) -> bool:
         seconds = deadline - time.monotonic()
-        if not commit or not COMMIT.fullmatch(commit) or seconds <= 0:
+        if not COMMIT.fullmatch(commit) or seconds <= 0:
             return False
         question = ("merge-base", "--is-ancestor", commit, "HEAD")
         return checkout.git(*question, timeout=seconds) is not None
 
-    check["holders"] = [
-        holder
-        for holder in check["holders"]
-        if not (tree_of(holder, intent) == "other" and is_in_head(holder.get("commit")))
-    ]
-    check["unmerged"] = [
-        work
-        for work in check.get("unmerged", ())
-        if work["changed_since_commit"] or work["uncommitted"] or not is_in_head(work["commit"])
-    ]
-    check["conflict"] = bool(check["holders"])
+    drop_known_work(check, intent, is_in_head)

@@ -5,10 +5,19 @@ from typing import Any, NamedTuple
 
 from edge.common.claim_wording import why_ended
 from edge.common.cleaning import scrub_line
+from edge.common.hosted_wording import files_of, name_of, place_of, quotes_of
 from edge.common.listing import on_branch, paths_in_words
 from edge.common.quoting import NAME, PATH, SUMMARY, TASK, quoted, word
+from edge.common.shapes import Hosted
 
 Fields = Mapping[str, Any]
+
+_LEASE_ENDINGS = {
+    "revoked": ("lost", "an operator ended the lease"),
+    "expired": ("lost", "the lease's time ran out"),
+    "run_ended": ("released", "its run ended"),
+    "run_abandoned": ("lost", "its run went silent"),
+}
 
 
 class Line(NamedTuple):
@@ -41,6 +50,8 @@ def line_for(frame: Fields) -> Line | None:
         case "branch_settled":
             branch = word(frame["branch"] or "commits", PATH)
             return Line(_who(frame), "settled", branch, word(frame["state"], NAME))
+        case "hosted":
+            return _hosted(frame["action"], frame["work"])
         case "gap":
             return Line("-", "gap", "some of what happened meanwhile is no longer stored")
     return None
@@ -61,6 +72,21 @@ def _event(event: Fields) -> Line | None:
             is_commit = event["session_id"].startswith("commit-")
             return None if is_commit else Line(who, "ended", "a session", ts=ts)
     return Line(who, "sent", word(event["event_type"], NAME), task, ts)
+
+
+def _hosted(action: str, work: Hosted) -> Line | None:
+    if work["kind"] == "lease":
+        verb, why = _LEASE_ENDINGS.get(action, (action, ""))
+        what = f"{files_of(work)}, {'exclusive' if work['exclusive'] else 'shared'}"
+        return Line(name_of(work["who"]), word(verb, NAME), what, why or _quotes(work))
+    if (work["kind"], action) == ("workspace", "proposed"):
+        return None  # its proposal's line follows
+    what = f"{place_of(work)}: {files_of(work)}"
+    return Line(name_of(work["who"]), word(action, NAME), what, _quotes(work))
+
+
+def _quotes(work: Hosted) -> str:
+    return ", ".join(quotes_of(work))
 
 
 def _released(holder: Fields, claims: list[Fields], reason: str) -> Line:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from edge.common.advice_parts import ONLY_ADD, REPORT, also, part
+from edge.common.hosted_wording import hosted_parts, landed_part
 from edge.common.levels import (
     SEVERITY,
     Intent,
     blocks_in_strict_mode,
     in_same_file,
+    leases_that_block,
     level_of,
     most_urgent_first,
     shares_symbols,
@@ -16,18 +19,6 @@ from edge.common.levels import (
 from edge.common.quoting import BRANCH, NAME, PATH, SYMBOL, their_words, word, words
 from edge.common.shapes import Advice, AdvicePart, Check, Claim, Holder, Level, Unmerged, Work
 from edge.common.times import minutes_between, span_in_words
-
-_TAGS: dict[Level, str] = {
-    "active": "[AgentMash: ACTIVE COLLISION]",
-    "stale": "[AgentMash: STALE READ]",
-    "parallel": "[AgentMash: PARALLEL EDIT]",
-    "recent": "[AgentMash: RECENT EDIT]",
-    "nearby": "[AgentMash: NEARBY EDIT]",
-    "claimed": "[AgentMash: CLAIMED]",
-}
-_ALSO_NAMED = 2
-_ONLY_ADD = "Only add: do not rename, move or reformat existing code."
-_REPORT = "Tell your user about any overlap."
 
 # The forms in which clients summarise a removed file.
 _SUMMARY_START = r"(?:commit [0-9a-f]+ · )?"
@@ -50,29 +41,30 @@ def advise(check: Check, intent: Intent, now: int, *, hints: bool = True) -> Adv
         parts.append(_unmerged_part(unmerged, hints))
     if check["claims"]:
         parts.append(_claims_part(check["claims"], now, hints))
+    is_blocked = any(map(blocks_in_strict_mode, holders))
+    if hosted := check.get("hosted"):
+        parts += hosted_parts(hosted, intent.file_path, now, hints)
+        is_blocked = is_blocked or bool(leases_that_block(hosted))
+    if landed := check.get("landed"):
+        parts.append(landed_part(landed, hints))
     if not parts:
         return None
-    loudest = max(parts, key=lambda part: SEVERITY[part["level"]])
+    loudest = max(parts, key=lambda one: SEVERITY[one["level"]])
     return {
         "level": loudest["level"],
         "severity": SEVERITY[loudest["level"]],
         "developer": loudest["developer"],
         "file": intent.file_path,
-        "text": "\n\n".join(part["text"] for part in parts),
+        "text": "\n\n".join(one["text"] for one in parts),
         "parts": parts,
-        "strict_block": any(map(blocks_in_strict_mode, holders)),
+        "strict_block": is_blocked,
     }
-
-
-def _part(level: Level, developer: str, *sentences: str) -> AdvicePart:
-    text = " ".join(sentence for sentence in (_TAGS[level], *sentences) if sentence)
-    return {"level": level, "developer": developer, "text": text}
 
 
 def _holders_part(holders: list[Holder], intent: Intent, hints: bool) -> AdvicePart:
     holder = holders[0]
     level = level_of(holder, intent)
-    return _part(
+    return part(
         level,
         holder["developer"],
         f"{_agent(holder)} edited {word(holder['file_path'], PATH)} {_ago(holder)}"
@@ -80,7 +72,7 @@ def _holders_part(holders: list[Holder], intent: Intent, hints: bool) -> AdviceP
         _shared_names(holder, intent),
         their_words(holder["task_hint"] if hints else None, holder["change_summary"]),
         _removal(holder, intent) or _next_step(holder, intent, level),
-        _also([_in_brief(other, intent, holder) for other in holders[1:]], "Also editing"),
+        also([_in_brief(other, intent, holder) for other in holders[1:]], "Also editing"),
     )
 
 
@@ -122,11 +114,11 @@ def _next_step(holder: Holder, intent: Intent, level: Level) -> str:
         return "Low urgency: re-read the file only if you rely on the lines they changed."
     if level == "parallel":
         risk = (
-            f"A merge conflict is building. {_ONLY_ADD}"
+            f"A merge conflict is building. {ONLY_ADD}"
             if in_same_file(holder, intent)
             else "Your code may break when both are merged, so add no new reliance on those names."
         )
-        return f"Their change is not in your tree, so re-reading will not show it. {risk} {_REPORT}"
+        return f"Their change is not in your tree, so re-reading will not show it. {risk} {REPORT}"
 
     action = (
         "Re-read the file, redo your edit on what is there now, and keep the names they changed."
@@ -138,7 +130,7 @@ def _next_step(holder: Holder, intent: Intent, level: Level) -> str:
         if tree_of(holder, intent) == "unknown"
         else ""
     )
-    return " ".join(filter(None, (_absence(holder), action, doubt, _REPORT)))
+    return " ".join(filter(None, (_absence(holder), action, doubt, REPORT)))
 
 
 def _absence(holder: Holder) -> str:
@@ -173,15 +165,15 @@ def _removal(work: Work, intent: Intent | None = None) -> str:
 
 def _unmerged_part(entries: Sequence[Holder | Unmerged], hints: bool) -> AdvicePart:
     work = entries[0]
-    return _part(
+    return part(
         "parallel",
         work["developer"],
         f"{_agent(work)} changed {word(work['file_path'], PATH)} {_ago(work)} on "
         f"{word(work['branch'] or '', BRANCH)}, which is not merged yet.",
         their_words(work["task_hint"] if hints else None, work["change_summary"]),
         _commit_state(work),
-        _removal(work) or f"{_ONLY_ADD} {_REPORT}",
-        _also(
+        _removal(work) or f"{ONLY_ADD} {REPORT}",
+        also(
             [
                 f"{_name(other)} on {word(other['branch'] or '', BRANCH)} ({_ago(other)})"
                 for other in entries[1:]
@@ -214,7 +206,7 @@ def _claims_part(claims: list[Claim], now: int, hints: bool) -> AdvicePart:
         if claim["until"]
         else f"with {span_in_words(minutes_between(now, claim['expires_ts']))} left"
     )
-    return _part(
+    return part(
         "claimed",
         claim["developer"],
         f"{_agent(claim)} claimed {words(scope, PATH)} "
@@ -222,7 +214,7 @@ def _claims_part(claims: list[Claim], now: int, hints: bool) -> AdvicePart:
         their_words(claim["task"] if hints else None),
         "They may not have written anything yet. Leave this to them if you can, or keep clear of "
         "the lines they need, and mention the claim to your user.",
-        _also(list(dict.fromkeys(map(_name, claims[1:]))), "Also claimed by"),
+        also(list(dict.fromkeys(map(_name, claims[1:]))), "Also claimed by"),
     )
 
 
@@ -236,10 +228,3 @@ def _agent(who: Holder | Unmerged | Claim) -> str:
 
 def _ago(work: Work) -> str:
     return f"{span_in_words(work['minutes_ago'])} ago"
-
-
-def _also(others: list[str], lead: str) -> str:
-    if not others:
-        return ""
-    unnamed = len(others) - _ALSO_NAMED
-    return f"{lead}: {', '.join(others[:_ALSO_NAMED])}{f' and {unnamed} more' * (unnamed > 0)}."

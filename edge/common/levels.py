@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from edge.common.paths import match_key
-from edge.common.shapes import Holder, Level, Work
+from edge.common.shapes import Holder, Hosted, Level, Work
 
 SEVERITY: dict[Level, int] = {
     "claimed": -1,
@@ -58,6 +58,12 @@ def level_of(holder: Holder, intent: Intent) -> Level:
     return "stale" if holder["presence"] in ("stale", "ended") else "active"
 
 
+def level_of_hosted(work: Hosted) -> Level:
+    if work["kind"] != "lease":
+        return "parallel"
+    return "active" if work["exclusive"] else "claimed"
+
+
 def most_urgent_first(holders: list[Holder], intent: Intent) -> list[Holder]:
     """By severity, then those in the file itself, then newest first. Ties keep their order."""
     if len(holders) < 2:
@@ -75,3 +81,8 @@ def most_urgent_first(holders: list[Holder], intent: Intent) -> list[Holder]:
 
 def blocks_in_strict_mode(holder: Holder) -> bool:
     return not holder.get("yours") and "kind" not in holder
+
+
+def leases_that_block(hosted: list[Hosted]) -> list[Hosted]:
+    """Strict mode stops an edit that could not land."""
+    return [work for work in hosted if work["exclusive"] and not work.get("yours")]

@@ -27,9 +27,11 @@ def page(*sections: str) -> str:
     return f"{text}\n\n{_QUOTES_ARE_DATA}" if '"' in text else text
 
 
-def paths_in_words(paths: Sequence[str]) -> str:
+def paths_in_words(paths: Sequence[str], total: int = 0) -> str:
+    """`total` is for a list that was already cut short."""
     listed = ", ".join(word(path, PATH) for path in paths[:_MOST_PATHS])
-    return f"{listed} and {len(paths) - _MOST_PATHS} more" if len(paths) > _MOST_PATHS else listed
+    more = max(total, len(paths)) - len(paths[:_MOST_PATHS])
+    return f"{listed} and {more} more" if more else listed
 
 
 def on_branch(branch: str | None) -> str:

@@ -1,10 +1,12 @@
 """Words what `/activity`, `/collisions` and `/resolutions` answer."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from edge.common.claim_wording import claims_section
+from edge.common.hosted_wording import hosted_section, name_of
 from edge.common.listing import ago, on_branch, page, paths_in_words, quotes, section
 from edge.common.paths import match_key, with_ancestors
 from edge.common.quoting import NAME, PATH, SYMBOL, word, words
@@ -12,6 +14,7 @@ from edge.common.times import SECOND, minutes_between, span_in_words
 
 Answer = Mapping[str, Any]
 
+_GLOB_ONWARDS = re.compile(r"[^/]*[*?\[{].*")
 _OUTCOMES = {
     "pr": "a pull request is open",
     "merged": "merged",
@@ -38,6 +41,7 @@ def who_is_working(activity: Answer, *, include_self: bool) -> str:
         section(f"At work {_window(activity)}", sessions, describe) or nobody,
         claims_section(_shown(activity, "claims", include_self), now),
         _unmerged(activity, _shown(activity, "unmerged", include_self)),
+        hosted_section(_hosted(activity, include_self), now),
         _cut_short(activity),
     )
 
@@ -76,6 +80,7 @@ def who_touched(activity: Answer, path: str, *, include_self: bool) -> str:
         section(f"Edits to {place}", edits, describe) or nobody,
         claims_section(claims, now),
         _unmerged(activity, branches),
+        hosted_section([w for w in _hosted(activity, include_self) if _may_touch(w, path)], now),
         _cut_short(activity),
     )
 
@@ -85,10 +90,17 @@ def contested_files(activity: Answer) -> str:
 
     def describe(hot: Answer) -> str:
         settled = f"; {_resolution(hot['resolution'])}" if "resolution" in hot else ""
+        rivals = hot.get("hosted", ())
+        also = "".join(
+            f"; also in {name_of(one['who'])}'s {'exclusive ' * one['exclusive']}"
+            f"{word(one['kind'], NAME)} {word(one['id'], NAME)}"
+            for one in rivals[:3]
+        )
+        editors = [name for name in hot["developers"] if all(name != one["who"] for one in rivals)]
         return (
             f"{word(hot['file_path'], PATH)}: {hot['count']:d} edits by "
-            f"{words(hot['developers'], NAME)}, the last "
-            f"{ago(minutes_between(_ts(hot['last_touched']), now))}{settled}"
+            f"{words(editors or hot['developers'], NAME)}, the last "
+            f"{ago(minutes_between(_ts(hot['last_touched']), now))}{settled}{also}"
         )
 
     files = sorted(activity["hot_files"], key=lambda hot: "resolution" in hot)
@@ -149,6 +161,18 @@ def _unmerged(activity: Answer, branches: list[Any]) -> str:
         )
 
     return section("Not merged yet", branches, describe)
+
+
+def _hosted(activity: Answer, include_self: bool) -> list[Any]:
+    return [work for work in activity.get("hosted", ()) if include_self or not work.get("yours")]
+
+
+def _may_touch(work: Answer, path: str) -> bool:
+    if work["kind"] != "lease":
+        is_cut_short = work["files"] > len(work["paths"])
+        return is_cut_short or any(_covers(path, file) for file in work["paths"])
+    folder = _GLOB_ONWARDS.sub("", work["paths"][0]).removeprefix("./").strip("/")
+    return _covers(folder, path) or _covers(path, folder)
 
 
 def _shown(activity: Answer, field: str, include_self: bool) -> list[Any]:

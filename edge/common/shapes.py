@@ -7,6 +7,8 @@ from typing_extensions import TypedDict
 
 Presence = Literal["active", "idle", "stale", "ended"]
 Level = Literal["claimed", "nearby", "recent", "parallel", "stale", "active"]
+HostedKind = Literal["lease", "proposal", "workspace"]
+PlaceKind = Literal["branch", "proposal", "workspace"]
 
 
 class Work(TypedDict):
@@ -75,6 +77,49 @@ class Claim(TypedDict):
     end_reason: NotRequired[str]
 
 
+class Hosted(TypedDict):
+    """A held lease, an open proposal or a workspace's edits, in the room's repository."""
+
+    kind: HostedKind
+    id: str
+    who: str
+    task: str | None
+    proposal: str | None
+    title: str | None
+    stream: str | None
+    commit: str | None
+    paths: list[str]
+    files: int
+    exclusive: bool
+    expires_at: str | None
+    expires_ts: int | None
+    last_touched: str
+    last_ts: int
+    minutes_ago: int
+    yours: NotRequired[bool]
+
+
+class OwnPlace(TypedDict):
+    kind: PlaceKind
+    name: str
+
+
+class Landing(TypedDict):
+    """A proposal that has landed on `paths`, which the caller has also changed in `yours_in`."""
+
+    proposal: str
+    who: str
+    task: str | None
+    title: str
+    stream: str
+    commit: str
+    paths: list[str]
+    yours_in: OwnPlace
+    landed_at: str
+    landed_ts: int
+    minutes_ago: int
+
+
 class AdvicePart(TypedDict):
     level: Level
     developer: str
@@ -104,5 +149,7 @@ class Check(TypedDict):
     strict: bool
     unmerged: NotRequired[list[Unmerged]]
     memory_days: NotRequired[int]
+    hosted: NotRequired[list[Hosted]]
+    landed: NotRequired[list[Landing]]
     advice: NotRequired[Advice | None]
     advice_unavailable: NotRequired[bool]

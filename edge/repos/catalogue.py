@@ -3,6 +3,7 @@
 import re
 from itertools import islice, takewhile
 
+from edge.access.acts import Act
 from edge.common.agwp import agwp_pb2 as pb
 from edge.core import idempotency
 from edge.core.errors import Code, Refusal
@@ -46,6 +47,8 @@ async def create(ctx: Context, request: pb.CreateRepoRequest) -> pb.Repo:
         edit = Edit(txn, repo, actor, ctx.repos)
         edit.audit("repo.init", name, default_stream=stream)
         add_stream(edit, stream, "")
+        ctx.repos.room_side.give_a_room(edit, Act(txn, ctx.principal, ctx.access.changed))
+        txn.after_commit(lambda: ctx.repos.ids.update({name: repo.id}))
         txn.after_commit(ctx.access.changed)  # GitHub's word no longer opens its room
         return idempotency.Outcome(200, _message(txn.db, repo).SerializeToString())
 

@@ -7,6 +7,7 @@ from typing import Protocol
 import orjson
 
 from edge.core.errors import Code, Refusal
+from edge.repos.room_side import Ledger, RoomSide
 from storage import names, repo_audit, repos, streams
 from storage.database import Db
 from storage.repo_audit import Entry
@@ -16,7 +17,9 @@ from storage.writer import Transaction
 
 
 class Followers(Protocol):
-    """What follows the database once a write has committed."""
+    """What follows a repository: its room in each write, and the rest once that has committed."""
+
+    room_side: RoomSide
 
     def set_ref(self, repo_id: int, name: str, oid: str) -> None: ...
 
@@ -37,6 +40,10 @@ class Edit:
     @property
     def now(self) -> int:
         return self.txn.now
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.followers.room_side.ledger(self)
 
     def audit(self, action: str, target: str, **details: object) -> int:
         """Adds to the audit log, and so to the event feed. Returns the entry's seq."""
@@ -69,6 +76,7 @@ class Edit:
         operation_id = str(details.get("operation_id", ""))
         move = Move(seq, stream.head, new_head, version, operation_id, self.actor, self.now, reason)
         streams.move(self.db, self.repo.id, stream.name, move)
+        self.ledger.stream_reached(stream.name, [new_head] if new_head else [])
         return stream._replace(head=new_head, version=version)
 
     def _then(self, effect: Callable[[], None]) -> None:

@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 from edge.common.agwp import agwp_pb2 as pb
 from edge.common.cleaning import scrub_line
+from edge.common.identities import USER, owner_of
 from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
 from edge.repos.candidates import Candidate, candidate_for, judged
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
+from edge.repos.footprints import Arrival, arrival
 from edge.repos.keyed import Keyed
 from edge.repos.limits import MAX_TITLE_BYTES
 from edge.repos.proposals import existing_proposal, mark_integrated, require_head, require_open
+from edge.repos.room_side import Landed
 from storage import operations, repos
 from storage.database import Db
 from storage.git.repository import Git
@@ -55,6 +58,7 @@ class Landing:
 
 class Prepared(NamedTuple):
     candidate: Candidate
+    arrival: Arrival
     changeset: str = ""  # the stream's head if it lands
     added_bytes: int = 0
 
@@ -100,12 +104,16 @@ def _prepare(git: Git, landing: Landing, onto: str, shown: str, now: int) -> Pre
     candidate = candidate_for(git, proposal, onto)
     combined, parents = candidate.combined, [onto, proposal.head]
     if not combined.tree:
-        return Prepared(candidate)
+        return Prepared(candidate, Arrival([], {}))
+    # Only a person's commits may have been made on a branch that the room knows.
+    is_personal = (owner_of(proposal.author) or proposal.author).startswith(USER)
+    brings = arrival(git, combined.base, proposal.head, dated=is_personal)
     if combined.strategy != "merge":
-        return Prepared(candidate, proposal.head if combined.strategy == "fast_forward" else onto)
+        is_forward = combined.strategy == "fast_forward"
+        return Prepared(candidate, brings, proposal.head if is_forward else onto)
     # Asking again and again must not fill the repository with merges that differ only in time.
     if shown and git.links(shown) == (combined.tree, parents):
-        return Prepared(candidate, shown)
+        return Prepared(candidate, brings, shown)
     lines = [
         f"Merge {proposal.id}: {scrub_line(proposal.title, MAX_TITLE_BYTES)}",
         "",
@@ -115,7 +123,7 @@ def _prepare(git: Git, landing: Landing, onto: str, shown: str, now: int) -> Pre
     ]
     before = git.added_bytes
     merge = git.write_commit(combined.tree, parents, landing.ctx.actor, now, "\n".join(lines))
-    return Prepared(candidate, merge, combined.added_bytes + git.added_bytes - before)
+    return Prepared(candidate, brings, merge, combined.added_bytes + git.added_bytes - before)
 
 
 def _settle(edit: Edit, landing: Landing, prepared: Prepared) -> pb.IntegrationResult:
@@ -182,6 +190,7 @@ def _integrate(edit: Edit, stream: Stream, prepared: Prepared, operation_id: str
         "tree": combined.tree,
         "strategy": combined.strategy,
     }
+    edit.ledger.landed(Landed(proposal, head, candidate.changed_paths, prepared.arrival))
     if head == stream.head:
         unmoved = {"old_head": head, "new_head": head, "version": version}
         edit.audit("stream.integrate", stream.name, **unmoved, **details)

@@ -18,6 +18,7 @@ async def prepare(ctx: RepoContext, request: pb.PrepareRequest) -> pb.Preparatio
     judgement, version = await ctx.read(
         lambda db: judged(db, ctx.repo.id, candidate, ctx.actor, now)
     )
+    paths = candidate.changed_paths or [conflict.path for conflict in combined.conflicts]
     return pb.Preparation(
         proposal=candidate.proposal.id,
         strategy=combined.strategy,
@@ -31,4 +32,5 @@ async def prepare(ctx: RepoContext, request: pb.PrepareRequest) -> pb.Preparatio
         blockers=judgement.blockers,
         validations=judgement.validations,
         jobs=jobs,
+        advice=await ctx.repos.room_side.advice(ctx, candidate.proposal, paths),
     )

@@ -10,6 +10,7 @@ from edge.repos import publication
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit, over_quota
 from edge.repos.fleet import jobs
+from edge.repos.footprints import Footprint, footprint
 from edge.repos.keyed import Keyed
 from edge.repos.limits import (
     MAX_MESSAGE_BYTES,
@@ -21,7 +22,7 @@ from edge.repos.limits import (
 )
 from edge.repos.policy import store as policies
 from edge.repos.policy.judge import is_admin
-from storage import names, proposals
+from storage import names, proposals, streams
 from storage.database import Db
 from storage.proposals import Filters, Proposal
 
@@ -77,7 +78,13 @@ def proposal_to_review(ctx: RepoContext, db: Db, name: str) -> Proposal:
 
 
 def open_proposal(
-    edit: Edit, stream: str, head: str, title: str, description: str, task_id: str = ""
+    edit: Edit,
+    stream: str,
+    head: str,
+    changes: Footprint,
+    title: str,
+    description: str,
+    task_id: str = "",
 ) -> Proposal:
     """`stream` is a name, and `head` is published."""
     _check_texts(title, description, task_id)
@@ -101,17 +108,20 @@ def open_proposal(
     proposals.add(edit.db, edit.repo.id, proposal)
     edit.set_ref(names.PROPOSALS + proposal.id, head)
     edit.audit("proposal.create", proposal.id, stream=stream, head=head, title=title)
+    edit.ledger.proposal_moved(proposal, changes)
     return proposal
 
 
-def move_proposal(edit: Edit, proposal: Proposal, head: str) -> Proposal:
+def move_proposal(edit: Edit, proposal: Proposal, head: str, changes: Footprint) -> Proposal:
     """`proposal` was read in this transaction, and `head` is published."""
     _require_author(require_open(proposal), edit.actor)
     if head == proposal.head:
         return proposal
     heads = {"old_head": proposal.head, "new_head": head}
     edit.audit("proposal.update", proposal.id, stream=proposal.stream, **heads)
-    return _save(edit, proposal._replace(head=head))
+    moved = _save(edit, proposal._replace(head=head))
+    edit.ledger.proposal_moved(moved, changes)
+    return moved
 
 
 def mark_integrated(edit: Edit, proposal: Proposal, changeset: str) -> None:
@@ -131,7 +141,7 @@ async def create(ctx: RepoContext, request: pb.CreateProposalRequest) -> pb.Prop
     def record(edit: Edit) -> pb.Proposal:
         if earlier := keyed.earlier(edit.db):
             return pb.Proposal.FromString(earlier.answer)
-        answer = proposal_message(open_proposal(edit, stream, head, *texts))
+        answer = proposal_message(open_proposal(edit, stream, head, changes, *texts))
         if keyed.key:
             said = answer.SerializeToString()
             keyed.record(edit, new_id("op_"), "published", said, stream=stream, proposal=answer.id)
@@ -139,6 +149,7 @@ async def create(ctx: RepoContext, request: pb.CreateProposalRequest) -> pb.Prop
 
     async with ctx.keeping_objects():
         head = await publication.published_head(ctx, request.head, "head")
+        changes = await _footprint(ctx, stream, head)
         return await ctx.write(record)
 
 
@@ -161,13 +172,16 @@ async def list_proposals(
 @operation("Proposal.Update")
 async def update(ctx: RepoContext, request: pb.UpdateProposalRequest) -> pb.Proposal:
     # Asked first too, so that a refused call publishes nothing.
-    _require_author(proposal_to_change(ctx, ctx.db, request.id), ctx.actor)
+    proposal = proposal_to_change(ctx, ctx.db, request.id)
+    _require_author(proposal, ctx.actor)
+
+    def record(edit: Edit) -> Proposal:
+        return move_proposal(edit, proposal_to_change(ctx, edit.db, request.id), head, changes)
+
     async with ctx.keeping_objects():
         head = await publication.published_head(ctx, request.new_head, "new_head")
-        moved = await ctx.write(
-            lambda edit: move_proposal(edit, proposal_to_change(ctx, edit.db, request.id), head)
-        )
-    return proposal_message(moved)
+        changes = await _footprint(ctx, proposal.stream, head)
+        return proposal_message(await ctx.write(record))
 
 
 @operation("Proposal.Close")
@@ -179,9 +193,15 @@ async def close(ctx: RepoContext, request: pb.ProposalRequest) -> pb.Proposal:
             message = f"Only {proposal.author} or an admin of the stream's policy may close this."
             raise Refusal(Code.failed_precondition, message, proposal=proposal.id)
         edit.audit("proposal.close", proposal.id, stream=proposal.stream, head=proposal.head)
+        edit.ledger.proposal_closed(proposal)
         return _save(edit, proposal._replace(state="closed"))
 
     return proposal_message(await ctx.write(record))
+
+
+async def _footprint(ctx: RepoContext, stream: str, head: str) -> Footprint:
+    onto = streams.by_name(ctx.db, ctx.repo.id, stream)  # it may have been deleted
+    return await ctx.git(lambda git: footprint(git, onto.head if onto else head, head))
 
 
 def _check_texts(title: str, description: str, task_id: str) -> None:

@@ -7,6 +7,7 @@ from edge.core.errors import Code, Refusal
 from edge.repos import proposals
 from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
+from edge.repos.footprints import Footprint, footprint
 from edge.repos.limits import MAX_MESSAGE_BYTES, MAX_TITLE_BYTES, invalid
 from storage.git import packs_changes
 from storage.git.repository import Git
@@ -28,6 +29,7 @@ class Options(NamedTuple):
 class Offer(NamedTuple):
     stream: str
     head: str
+    changes: Footprint
     continues: str  # a proposal's id, or '' to open one
     title: str
     description: str
@@ -60,7 +62,7 @@ def offer_for(
     first = changes[-1]
     title = options.title or _cut(first.subject, MAX_TITLE_BYTES) or head
     description = options.description or _cut(first.body, MAX_MESSAGE_BYTES)
-    return Offer(stream, head, continues, title, description)
+    return Offer(stream, head, footprint(git, base, head), continues, title, description)
 
 
 def record(ctx: RepoContext, edit: Edit, offer: Offer, options: Options) -> str:
@@ -72,14 +74,14 @@ def record(ctx: RepoContext, edit: Edit, offer: Offer, options: Options) -> str:
     if not offer.continues:
         ctx.require("proposal.create")
         opened = proposals.open_proposal(
-            edit, offer.stream, offer.head, offer.title, offer.description
+            edit, offer.stream, offer.head, offer.changes, offer.title, offer.description
         )
         return _note("Opened", opened)
     ctx.require("proposal.update")
     earlier = proposals.proposal_to_change(ctx, edit.db, offer.continues)
     if earlier.stream != offer.stream:
         raise invalid(f"{earlier.id} is for {earlier.stream}. Push to refs/for/{earlier.stream}.")
-    return _note("Updated", proposals.move_proposal(edit, earlier, offer.head))
+    return _note("Updated", proposals.move_proposal(edit, earlier, offer.head, offer.changes))
 
 
 def _note(verb: str, proposal: Proposal) -> str:

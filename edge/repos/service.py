@@ -16,6 +16,7 @@ from edge.core.feed import Channel, Feed
 from edge.core.locks import SharedLock, Turns
 from edge.core.supervision import supervise
 from edge.repos.event_frames import event_frame
+from edge.repos.room_side import RoomSide
 from storage import names, repos
 from storage.database import Database
 from storage.git import quarantine, refs
@@ -30,6 +31,8 @@ MOST_IN_FLIGHT = 512
 
 
 class Repos:
+    room_side: RoomSide  # set by `edge.join`
+
     def __init__(
         self,
         database: Database,
@@ -54,7 +57,9 @@ class Repos:
         self._in_flight = 0
         self._channels: dict[int, Channel] = {}
         self._next_entry: dict[int, trio.Event] = {}
-        self._refs_behind = {repo.id for repo in repos.after(database.inline)}
+        # By name, so that a check in a room with no repository here costs no query.
+        self.ids = {repo.name: repo.id for repo in repos.after(database.inline)}
+        self._refs_behind = set(self.ids.values())
         for repo_id in list(self._refs_behind):
             self.reconcile_refs(repo_id)
             quarantine.discard_all(store.path(repo_id))

@@ -10,12 +10,14 @@ from edge.core.errors import Code, Refusal
 from edge.repos import revisions
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit, existing_stream
+from edge.repos.footprints import Footprint, footprint
 from edge.repos.limits import MAX_MESSAGE_BYTES, bounded_text, invalid
 from edge.repos.workspaces_changes import Author, Batch, Made
 from edge.repos.workspaces_sync import synced
-from storage import repos, workspaces
+from storage import repos, streams, workspaces
 from storage.git.changes import TooManyChanges
 from storage.git.repository import Git
+from storage.git.trees import path_text
 from storage.workspaces import Workspace
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -61,6 +63,7 @@ async def delete(ctx: RepoContext, request: pb.WorkspaceRequest) -> pb.Empty:
         def remove(edit: Edit) -> None:
             workspaces.remove(edit.db, edit.repo.id, workspace.name)
             edit.audit("workspace.remove", workspace.name, head=workspace.head)
+            edit.ledger.workspace_deleted(workspace.name)
 
         await ctx.write(remove)
     return pb.Empty()
@@ -79,18 +82,24 @@ async def modify(ctx: RepoContext, request: pb.ModifyWorkspaceRequest) -> pb.Wor
             problem = "The workspace is not at expected_head. Read it again."
             raise Refusal(Code.failed_precondition, problem, head=head)
         repo, author = repos.by_id(ctx.db, ctx.repo.id), _author(ctx)
+        stream = streams.by_name(ctx.db, repo.id, workspace.stream)  # it may have been deleted
+        paths: list[str] = []
 
-        def commit(git: Git) -> Made | None:
+        def commit(git: Git) -> tuple[Made, Footprint] | None:
             batch, before = Batch(git, repo, "changes"), git.tree_of(head)
             batch.take(request.changes, {})
+            paths.extend(map(path_text, batch.changes))
             if (after := batch.applied_to(before)) == before:
                 return None
-            return batch.commit(after, [head] if head else [], author, message)
+            made = batch.commit(after, [head] if head else [], author, message)
+            return made, footprint(git, stream.head if stream else workspace.base, made.changeset)
 
-        if made := await ctx.git(commit):
-            moved = workspace._replace(head=made.changeset)
-            workspace = await ctx.write(lambda edit: _move(edit, moved, "modify", made, head))
-        return _message(workspace)
+        if done := await ctx.git(commit):
+            moved = workspace._replace(head=done[0].changeset)
+            workspace = await ctx.write(lambda edit: _move(edit, moved, "modify", *done, head))
+    answer = _message(workspace)
+    answer.advice.extend(await ctx.repos.room_side.advice(ctx, workspace, paths))
+    return answer
 
 
 @operation("Workspace.Sync")
@@ -110,7 +119,8 @@ async def sync(ctx: RepoContext, request: pb.SyncWorkspaceRequest) -> pb.SyncWor
             await ctx.write(lambda edit: workspaces.update(edit.db, repo.id, noted))
         elif not conflicts and (workspace.base, workspace.head) != (theirs, head):
             moved = workspace._replace(base=theirs, head=head, conflicted_with="")
-            await ctx.write(lambda edit: _move(edit, moved, "sync", made, workspace.head))
+            changes = await ctx.git(lambda git: footprint(git, theirs, head))
+            await ctx.write(lambda edit: _move(edit, moved, "sync", made, changes, workspace.head))
         return pb.SyncWorkspaceResponse(status=status, head=head, conflicts=conflicts)
 
 
@@ -127,7 +137,9 @@ async def _changing(ctx: RepoContext, name: str) -> AsyncIterator[Workspace]:
         yield workspace
 
 
-def _move(edit: Edit, moved: Workspace, action: str, made: Made | None, old_head: str) -> Workspace:
+def _move(
+    edit: Edit, moved: Workspace, action: str, made: Made | None, changes: Footprint, old_head: str
+) -> Workspace:
     if made:
         edit.charge(made.added_bytes)
         repos.add_changesets(edit.db, edit.repo.id, [(made.changeset, made.parents)])
@@ -135,6 +147,7 @@ def _move(edit: Edit, moved: Workspace, action: str, made: Made | None, old_head
     workspaces.update(edit.db, edit.repo.id, moved)
     details = {"stream": moved.stream, "old_head": old_head, "new_head": moved.head}
     edit.audit(f"workspace.{action}", moved.name, **details)
+    edit.ledger.workspace_moved(moved, changes, synced=action == "sync")
     return moved
 
 

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from edge.common.shapes import Claim, Presence
+from edge.common.shapes import Claim, Hosted, HostedKind, Presence
 
 
 class RoomInfo(TypedDict):
@@ -211,14 +211,24 @@ class Session(TypedDict):
     files: list[SessionFile]
 
 
+class Rival(TypedDict):
+    """Hosted work that covers a file."""
+
+    kind: HostedKind
+    id: str
+    who: str
+    exclusive: bool
+
+
 class HotFile(TypedDict):
-    """A file that two or more developers edited. `count` is the number of edits."""
+    """A file that two or more developers, or one and hosted work, are in. `count` is its edits."""
 
     file_path: str
     developers: list[str]
     count: int
     last_touched: str
     resolution: NotRequired[Resolution]
+    hosted: NotRequired[list[Rival]]
 
 
 class Activity(TypedDict):
@@ -234,6 +244,7 @@ class Activity(TypedDict):
     memory_days: int
     stream_diffs: bool
     recent_diffs: list[Diff]
+    hosted: NotRequired[list[Hosted]]
     you: NotRequired[list[str]]
     truncated: NotRequired[bool]
 

@@ -25,7 +25,10 @@ _UNMERGED_HOLDER_MINUTES = 48 * 60
 
 
 def check(visit: Visit, query: CheckQuery) -> Check:
-    asker = visit.caller(query.developer)
+    return check_for(visit, query, visit.caller(query.developer))
+
+
+def check_for(visit: Visit, query: CheckQuery, asker: Person) -> Check:
     window_minutes, since = visit.window(visit.settings.window_minutes)
     path_key = match_key(query.file_path)
 
@@ -75,9 +78,12 @@ def check(visit: Visit, query: CheckQuery) -> Check:
 
 
 def check_with_advice(visit: Visit, query: CheckQuery) -> Check:
-    answer = check(visit, query)
+    return add_advice(check(visit, query), query, visit.now)
+
+
+def add_advice(answer: Check, query: CheckQuery, now: int) -> Check:
     try:
-        answer["advice"] = advise(answer, _intent(query), visit.now, hints=query.hints)
+        answer["advice"] = advise(answer, _intent(query), now, hints=query.hints)
     except Exception:
         # The holders are still worth having, and the protocol has a field for this case.
         log.exception("advice could not be worded")
@@ -216,11 +222,11 @@ def _as_holders(
         if theirs == branch or branches.named(visit.db, visit.room.id, asker.keys, theirs):
             continue
         listed.add(developer_key)
-        joined.append(_branch_holder(work))
+        joined.append(branch_holder(work))
     return joined[:_UNMERGED_AS_HOLDERS]
 
 
-def _branch_holder(work: Unmerged) -> Holder:
+def branch_holder(work: Unmerged) -> Holder:
     holder: Holder = {
         "kind": "branch",
         "developer": work["developer"],

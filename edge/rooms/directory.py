@@ -20,10 +20,16 @@ def create_room(act: Act, sent: NewRoom) -> tuple[Room, str]:
         refuse_fork(act.db, sent.repo)
         if taken := rooms.by_repo(act.db, sent.repo):
             raise repo_taken(taken)
-    ref = tokens.new_id(tokens.ROOM_REF)
-    room = rooms.create(act.db, ref, sent.label, sent.repo, act.by.identity, act.now)
-    act.note("room.create", room.id, room_ref=ref, label=room.label, repo=room.repo)
+    room = add_room(act, sent.label, sent.repo)
     return room, issue_key(act, room)
+
+
+def add_room(act: Act, label: str, repo: str | None) -> Room:
+    """It has no key yet."""
+    ref = tokens.new_id(tokens.ROOM_REF)
+    room = rooms.create(act.db, ref, label, repo, act.by.identity, act.now)
+    act.note("room.create", room.id, room_ref=ref, label=label, repo=repo)
+    return room
 
 
 def refuse_fork(db: Db, repo: str) -> None:

@@ -150,6 +150,7 @@ class CheckQuery(AskerQuery):
     branch: Branch | None = None
     checkout_id: OpaqueId = None
     memory: bool = Field(False, description="List unmerged work apart, as `unmerged`.")
+    hosted: bool = Field(False, description="List hosted work apart, as `hosted` and `landed`.")
     own: Literal["session", "developer"] = Field(
         "developer", alias="self", description="`session`: warn about my other sessions too."
     )

@@ -1,6 +1,7 @@
 """Forgets a branch's work once a client has seen it merged, landed or deleted."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from edge.common.paths import match_key
 from edge.rooms.answers import Settled
@@ -8,37 +9,57 @@ from edge.rooms.claims import end_branch_claims
 from edge.rooms.naming import Person
 from edge.rooms.requests import Settlement
 from edge.rooms.visit import Change
-from storage import branches, rooms, touches
+from storage import branches, notices, rooms, touches
 from storage.branches import BranchFile
+from storage.database import Db
+from storage.notices import Place
 
 
 def settle(change: Change, sent: Settlement) -> Settled:
     db, room_id = change.db, change.room.id
     caller = change.caller(sent.developer)
-    if sent.into and rooms.learn_default_branch(db, room_id, sent.into):
-        branches.settle_everyones(db, room_id, sent.into, change.now)
+    if sent.into:
+        learn_default_branch(db, room_id, sent.into, change.now)
 
     settled = _settled_work(change, sent, caller)
-    branches.settle(db, settled, change.now)
     if sent.state == "landed" and sent.at:
         for work in settled:
             key = (work.developer_key, work.path_key, work.branch)
             touches.mark_committed(db, room_id, key, sent.at, work.last_ts)
+    finished = [(caller, sent.branch)] if sent.branch and sent.state != "landed" else []
+    claims_released = forget(change, settled, sent.state, finished)
+    return {"ok": True, "settled": len(settled), "claims_released": claims_released}
+
+
+def learn_default_branch(db: Db, room_id: int, branch: str, now: int) -> None:
+    if rooms.learn_default_branch(db, room_id, branch):
+        branches.settle_everyones(db, room_id, branch, now)
+
+
+def forget(
+    change: Change, settled: list[BranchFile], state: str, finished: Iterable[tuple[Person, str]]
+) -> int:
+    """Ends the claims of each branch that is left with nothing open, and returns how many.
+
+    `finished` names further branches, since one with no edits may still have a claim.
+    """
+    branches.settle(change.db, settled, change.now)
+    moot = [(Place(one.developer_key, "branch", one.branch), one.path_key) for one in settled]
+    notices.remove_files(change.db, change.room.id, moot)
 
     owners = {name: change.names.person(name) for name in {work.developer for work in settled}}
     counts = Counter((owners[work.developer], work.branch) for work in settled)
-    if sent.branch and sent.state != "landed":
-        counts[caller, sent.branch] += 0  # a branch with no edits may still have a claim
+    counts.update(dict.fromkeys(finished, 0))
     claims_released = 0
     for (owner, branch), count in counts.items():
         if count:
             change.announce(
-                "branch_settled", developer=owner.name, branch=branch, state=sent.state, files=count
+                "branch_settled", developer=owner.name, branch=branch, state=state, files=count
             )
         if not _open_work(change, owner, branch):
-            reason = "gone" if sent.state == "gone" else "merged"
+            reason = "gone" if state == "gone" else "merged"
             claims_released += end_branch_claims(change, owner, branch, reason)
-    return {"ok": True, "settled": len(settled), "claims_released": claims_released}
+    return claims_released
 
 
 def _settled_work(change: Change, sent: Settlement, caller: Person) -> list[BranchFile]:

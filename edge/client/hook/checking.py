@@ -42,6 +42,7 @@ def _check(scene: Scene, change: FileChange) -> Checked | None:
             symbols=",".join(names.symbols),
             imports=",".join(names.imports),
             memory=1,
+            hosted=1,
             **(own if scene.link.options.warn_self else {}),
         )
         return Checked(intent, _still_relevant(scene, intent, check))

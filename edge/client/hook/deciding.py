@@ -9,7 +9,7 @@ from edge.client.hook.memory import fresh
 from edge.client.hook.scene import Scene
 from edge.common import notices
 from edge.common.advice import advise
-from edge.common.levels import SEVERITY, blocks_in_strict_mode, level_of
+from edge.common.levels import SEVERITY, blocks_in_strict_mode, level_of, level_of_hosted
 from edge.common.shapes import Level
 from edge.common.times import MINUTE
 
@@ -72,11 +72,11 @@ def _note(
     if not (advice := advise(check, intent, scene.now)):
         return None
     note = Note("advise", advice["level"], advice["text"], str(scene.absolute(intent.file_path)))
-    is_news = _tell(known, _concerns(checked), scene.now)
-    if advice["strict_block"] and (scene.link.options.strict or check.get("strict")):
-        blocking = list(filter(blocks_in_strict_mode, check["holders"]))
-        if demand := strict.demand(scene, facts, intent, blocking):
-            return note._replace(action="deny", text=f"{note.text}\n\n{demand}", strict=True)
+    # The room tells of a landing only once.
+    is_news = _tell(known, _concerns(checked), scene.now) or check.get("landed")
+    is_stopped = advice["strict_block"] and (scene.link.options.strict or check.get("strict"))
+    if is_stopped and (demand := strict.demand(scene, facts, intent, check)):
+        return note._replace(action="deny", text=f"{note.text}\n\n{demand}", strict=True)
     return note if is_news else None
 
 
@@ -87,6 +87,7 @@ def _concerns(checked: Checked) -> dict[str, int]:
         *((holder["developer"], level_of(holder, intent)) for holder in check["holders"]),
         *((work["developer"], "parallel") for work in check["unmerged"]),
         *((claim["developer"], "claimed") for claim in check["claims"]),
+        *((work["id"], level_of_hosted(work)) for work in check.get("hosted", ())),
     ]
     return dict(sorted((developer, SEVERITY[level]) for developer, level in levels))
 
@@ -104,9 +105,13 @@ def _deny_once(scene: Scene, known: dict[str, Any], checked: Checked, note: Note
     """Stops the first try. Where it may not, the note waits until the edit is done."""
     check = checked.check
     about_others = (
-        check["claims"] or check["unmerged"] or any(map(blocks_in_strict_mode, check["holders"]))
+        check["claims"]
+        or check["unmerged"]
+        or any(map(blocks_in_strict_mode, check["holders"]))
+        or not all(work.get("yours") for work in check.get("hosted", ()))
     )
-    if about_others and known.get("denied_ts", 0) <= scene.now - _QUIET:
+    # A held note is lost if the edit fails, and news of a landing does not come again.
+    if check.get("landed") or (about_others and known.get("denied_ts", 0) <= scene.now - _QUIET):
         known["denied_ts"] = scene.now
         return note._replace(action="deny")
     known["held_note"] = note

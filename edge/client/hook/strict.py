@@ -6,13 +6,14 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from edge.client.hook.scene import Scene
 from edge.common import strict_wording as wording
 from edge.common.cleaning import scrub_line
-from edge.common.levels import Intent
-from edge.common.shapes import Holder
+from edge.common.identities import AGENT
+from edge.common.levels import Intent, blocks_in_strict_mode, leases_that_block
+from edge.common.shapes import Check
 from edge.common.times import MINUTE
 
 _HOLDS = 10 * MINUTE
@@ -25,11 +26,18 @@ _WORD = re.compile(r"\w+")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 
-def demand(
-    scene: Scene, facts: dict[str, Any], intent: Intent, holders: Sequence[Holder]
-) -> str | None:
+class _Obstacle(NamedTuple):
+    who: str
+    path: str
+    since: str
+    place: str  # a branch, or a lease's id
+    symbols: Sequence[str] = ()
+
+
+def demand(scene: Scene, facts: dict[str, Any], intent: Intent, check: Check) -> str | None:
     """What the agent must do before this edit, or None if it has done it."""
-    token = _token(intent, holders)
+    obstacles = _obstacles(intent, check)
+    token = _token(intent, obstacles)
     accepted: list[dict[str, Any]] = facts.setdefault("accepted", [])
     if any(ack["token"] == token and ack["ts"] > scene.now - _HOLDS for ack in accepted):
         return None
@@ -37,12 +45,12 @@ def demand(
     file = _reasons_file(scene, facts)
     fault = None
     if (reason := _last_reason(file, token)) is not None:
-        fault = _fault(reason, token, _details(intent, holders), accepted)
+        fault = _fault(reason, token, _details(intent, obstacles), accepted)
         if not fault:
             ack = {"token": token, "reason": reason, "ts": scene.now}
             facts["accepted"] = [*accepted[-_REMEMBERED:], ack]
             overrides = facts.setdefault("overrides", {})
-            overrides[intent.file_path] = wording.override(holders[0]["developer"], reason)
+            overrides[intent.file_path] = wording.override(obstacles[0].who, reason)
             return None
     return wording.denial(token, file.as_posix(), fault)
 
@@ -52,12 +60,25 @@ def remove_reasons_file(facts: dict[str, Any]) -> None:
         Path(path).unlink(missing_ok=True)
 
 
-def _token(intent: Intent, holders: Sequence[Holder]) -> str:
-    """A teammate's next write makes a new one."""
-    writes = sorted(
-        (holder["developer"], holder["file_path"], holder["last_touched"], holder["branch"] or "")
-        for holder in holders
-    )
+def _obstacles(intent: Intent, check: Check) -> list[_Obstacle]:
+    return [
+        _Obstacle(
+            one["developer"],
+            one["file_path"],
+            one["last_touched"],
+            one["branch"] or "",
+            one["symbols"],
+        )
+        for one in filter(blocks_in_strict_mode, check["holders"])
+    ] + [
+        _Obstacle(lease["who"], intent.file_path, lease["last_touched"], lease["id"])
+        for lease in leases_that_block(check.get("hosted", []))
+    ]
+
+
+def _token(intent: Intent, obstacles: Sequence[_Obstacle]) -> str:
+    """A teammate's next write, or a new lease, makes a new one."""
+    writes = sorted(obstacle[:4] for obstacle in obstacles)
     return "ack_" + hashlib.sha256(ascii((intent.file_path, writes)).encode()).hexdigest()[:12]
 
 
@@ -85,12 +106,12 @@ def _last_reason(file: Path, token: str) -> str | None:
     return scrub_line(reasons[-1], _LONGEST_REASON) if reasons else None
 
 
-def _details(intent: Intent, holders: Sequence[Holder]) -> set[str]:
+def _details(intent: Intent, obstacles: Sequence[_Obstacle]) -> set[str]:
     details = {PurePosixPath(intent.file_path).name}
-    for holder in holders:
-        path = PurePosixPath(holder["file_path"])
-        details |= {holder["developer"], holder["developer"].partition("@")[0], path.name}
-        details |= {path.stem, holder["branch"] or "", *holder["symbols"]}
+    for obstacle in obstacles:
+        path = PurePosixPath(obstacle.path)
+        details |= {obstacle.who, obstacle.who.removeprefix(AGENT).partition("@")[0], path.name}
+        details |= {path.stem, obstacle.place, *obstacle.symbols}
     return {detail.casefold() for detail in details if detail}
 
 

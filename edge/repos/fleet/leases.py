@@ -30,7 +30,9 @@ _ENDINGS = {
 
 def end(edit: Edit, lease: Lease, reason: str) -> None:
     released = 0 if reason == "expired" else edit.now
-    leases.update(edit.db, lease._replace(released_at_ms=released, end_reason=reason))
+    lease = lease._replace(released_at_ms=released, end_reason=reason)
+    leases.update(edit.db, lease)
+    edit.ledger.lease_changed(lease)
     _audit(edit, _ENDINGS[reason][0], lease, reason=reason)
 
 
@@ -59,6 +61,7 @@ async def acquire(ctx: RepoContext, request: pb.AcquireLeaseRequest) -> pb.Acqui
             task_id=request.task_id,
         )
         leases.add(edit.db, edit.repo.id, lease)
+        edit.ledger.lease_changed(lease)
         _audit(edit, "lease.acquire", lease, expires_at_ms=lease.expires_at_ms)
         return pb.AcquireLeaseResponse(lease=_message(lease), overlapping=map(_message, others))
 
@@ -89,6 +92,7 @@ async def extend(ctx: RepoContext, request: pb.ExtendLeaseRequest) -> pb.Lease:
             raise _not_holder(lease, "extend")
         lease = lease._replace(expires_at_ms=edit.now + ttl_ms)
         leases.update(edit.db, lease)
+        edit.ledger.lease_changed(lease)
         return lease
 
     return _message(await ctx.write(record))
