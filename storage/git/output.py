@@ -4,7 +4,6 @@ import os
 import re
 import select
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryFile
@@ -58,7 +57,9 @@ def records(
 
 
 def _scratch() -> IO[bytes]:
-    return os.fdopen(os.memfd_create("git"), "w+b") if sys.platform == "linux" else TemporaryFile()
+    # The single file's Python is built for a glibc that lacks this, as macOS does.
+    in_memory = getattr(os, "memfd_create", None)
+    return os.fdopen(in_memory("git"), "w+b") if in_memory else TemporaryFile()
 
 
 def _pieces(pipe: int) -> Iterator[bytes]:
