@@ -51,7 +51,10 @@ def _cell(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, dict):
-        return " ".join(f"{key}={_cell(key, item)}" for key, item in value.items() if item) or "-"
+        return (
+            " ".join(f"{clean_line(key)}={_cell(key, item)}" for key, item in value.items() if item)
+            or "-"
+        )
     if isinstance(value, list):
         return ",".join(_cell("", item) for item in value) or "-"
     if value and (name == "ts" or name.endswith("_ms")):
