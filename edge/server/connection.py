@@ -23,6 +23,8 @@ log = logging.getLogger("signalbox.connections")
 IDLE_SECONDS = 75
 # Closing with unread input resets the connection, which can destroy the answer on its way.
 LINGER_SECONDS = 2
+# At a stop, a connection that has just been accepted gets this long to make its request.
+_LAST_CALL_SECONDS = 0.5
 _GONE = (trio.BrokenResourceError, trio.ClosedResourceError, OSError)
 
 
@@ -36,7 +38,8 @@ class Connection:
         self._has_output = trio.lowlevel.ParkingLot()
         self._has_room = trio.lowlevel.ParkingLot()
         self._whole = trio.CancelScope()
-        self._reading = trio.CancelScope()
+        self._reading = trio.CancelScope(deadline=trio.current_time() + stack.header_seconds)
+        self._is_new = True
         self._idle = True
         self._closing = False
         self._client_finished = False
@@ -51,7 +54,10 @@ class Connection:
             self._wire.close()
 
     def close_if_idle(self) -> None:
-        if self._idle:
+        if self._is_new:
+            last_call = trio.current_time() + _LAST_CALL_SECONDS
+            self._reading.deadline = min(self._reading.deadline, last_call)
+        elif self._idle:
             self._client_finished = True  # nothing is on its way, so there is no need to linger
             self._close()
 
@@ -61,14 +67,13 @@ class Connection:
         self._whole.cancel()
 
     async def _serve(self) -> None:
-        self._whole.deadline = trio.current_time() + self._stack.header_seconds
+        self._whole.deadline = self._reading.deadline
         if not await self._wire.shake_hands():
             return
         self._whole.deadline = math.inf
         async with trio.open_nursery() as nursery:
             self._protocol = self._stack.protocol(self._wire, nursery, self._on_event)
             nursery.start_soon(self._write)
-            self._reading.deadline = trio.current_time() + self._stack.header_seconds
             with self._reading:
                 await self._read()
             if not (self._closing or self._client_finished):
@@ -96,7 +101,7 @@ class Connection:
                     await self._has_room.park()
         elif isinstance(event, Updated):
             if event.idle != self._idle:
-                self._idle = event.idle
+                self._idle, self._is_new = event.idle, False
                 idle_until = trio.current_time() + IDLE_SECONDS
                 self._reading.deadline = idle_until if event.idle else math.inf
         else:

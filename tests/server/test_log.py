@@ -75,8 +75,14 @@ async def test_json_is_one_object_a_record(fail, priorities):
     assert "OSError: disk trouble" in error["error"]
     assert answered.pop("ms") > 0
     assert answered == {
-        **{"time": answered["time"], "level": "info", "message": "request", **origin},
-        **{"method": "GET", "route": "/healthz", "status": 500, "code": "internal"},
+        "time": answered["time"],
+        "level": "info",
+        "message": "request",
+        **origin,
+        "method": "GET",
+        "route": "/healthz",
+        "status": 500,
+        "code": "internal",
     }
 
 

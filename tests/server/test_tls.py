@@ -122,6 +122,22 @@ async def test_a_handshake_that_stalls_is_closed(api, clock):
         assert await read_to_end(stream) == b""
 
 
+async def test_a_call_that_was_shaking_hands_at_a_stop_is_answered(tmp_path, clock, issued):
+    async def call_late(port, task_status):
+        async with await connect(port) as raw:
+            await trio.sleep(0.05)  # to be accepted
+            task_status.started()
+            await eventually(lambda: stopping)
+            stream = encrypted(raw, issued)
+            await stream.send_all(request_head("GET", "/healthz", {}))
+            assert (await read_to_end(stream)).endswith(b'{"ok":true}')
+
+    files, stopping = {"certificate": issued.certificate, "key": issued.key}, False
+    async with trio.open_nursery() as callers, serving(tmp_path / "data", clock, tls=files) as api:
+        await callers.start(call_late, api.port)
+        stopping = True
+
+
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
 async def test_records_may_arrive_in_pieces_and_a_close_is_announced(api, issued, version):
     raw = await connect(api.port)

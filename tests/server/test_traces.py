@@ -1,16 +1,12 @@
 """`traceparent`, and what a collector on loopback receives."""
 
 import logging
-import ssl
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from edge.api.traces import Parent, parent_in
 from tests.support.agwp import GrpcClient
+from tests.support.collector import collector
 from tests.support.everyday import dead_address
 from tests.support.oidc.certificates import write_certificates
 from tests.support.process import server_process
@@ -19,35 +15,6 @@ from tests.support.time import eventually
 
 TRACE, SPAN = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 SAMPLED, UNSAMPLED = ({"traceparent": f"00-{TRACE}-{SPAN}-{flags}"} for flags in ("01", "00"))
-
-
-@contextmanager
-def collector(identity=None):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            sent = ExportTraceServiceRequest.FromString(
-                self.rfile.read(int(self.headers["content-length"]))
-            )
-            server.posts.append((self.path, self.headers, sent))
-            server.spans += sent.resource_spans[0].scope_spans[0].spans
-            self.send_response(200)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        if identity:
-            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            context.load_cert_chain(identity)
-            server.socket = context.wrap_socket(server.socket, server_side=True)
-        server.posts, server.spans = [], []
-        server.url = f"http{'s' * bool(identity)}://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
 
 
 def attributes(holder):
