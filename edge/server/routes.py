@@ -13,6 +13,7 @@ from edge.api import (
 )
 from edge.api.agwp import routes as agwp
 from edge.api.git import routes as git
+from edge.web import reference_pages
 from edge.web import routes as pages
 
 _API = [
@@ -25,4 +26,5 @@ _API = [
     *backup_routes.ROUTES,
     *metrics_routes.ROUTES,
 ]
-ROUTES = [*_API, *system_routes.routes(_API), *agwp.ROUTES, *git.ROUTES, *pages.ROUTES]
+_APIS = [*_API, *system_routes.routes(_API), *agwp.ROUTES]
+ROUTES = [*_APIS, *git.ROUTES, *pages.ROUTES, *reference_pages.routes(_APIS)]
