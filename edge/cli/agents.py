@@ -19,11 +19,14 @@ if TYPE_CHECKING:
 _names_argument = click.argument("names", metavar="[AGENT]...", nargs=-1)
 
 
-@click.group()
+@click.group(short_help="Connect this machine's coding tools, such as Claude Code.")
 def agents() -> None:
-    """Register the hook and the MCP server with coding agents.
+    """Connect this machine's coding tools to Signalbox.
 
-    An AGENT is claude, codex, cursor, gemini, copilot, opencode or qwen.
+    Puts the hook and the MCP server in their settings. An AGENT is claude, codex, cursor,
+    gemini, copilot, opencode or qwen.
+
+    For the agent: identities of a hosted repository, see `signalbox agent`.
     """
 
 

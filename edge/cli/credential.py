@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.hosted import calls_agwp
+from edge.cli.hosted import calls_agwp, repo_here
 from edge.cli.options import (
     as_subject,
     json_option,
@@ -29,6 +29,12 @@ def credential() -> None:
 @click.option("--stream", "streams", multiple=True, metavar="PATTERN", help="Limit it; repeatable.")
 @click.option("--operation", "operations", multiple=True, help="A capability to keep; repeatable.")
 @click.option(
+    "--run",
+    "run_id",
+    metavar="ID",
+    help="Bind it to this run, with which it ends. The subject is then the run's agent.",
+)
+@click.option(
     "--ttl", metavar="DURATION", help="Such as 30m or 7d. [default: 1h for agents, else 24h]"
 )
 @json_option
@@ -38,6 +44,7 @@ def mint(
     named: str | None,
     subject: str | None,
     description: str | None,
+    run_id: str | None,
     ttl: str | None,
     as_json: bool,
     **scope: tuple[str, ...],
@@ -46,16 +53,28 @@ def mint(
     from edge.common.times import iso
 
     subject = named or subject
+    if run_id is not None:
+        if not run_id:  # such as an unset variable, which must not widen the credential
+            raise click.BadParameter("expected a run's id", param_hint="--run")
+        scope["repos"] = tuple(map(str.lower, scope["repos"])) or (repo_here(client.url),)
+        subject = subject or _agent_of(client, scope["repos"][0], run_id)
     made = client.call(
         "Admin.MintCredential",
         subject=subject and as_subject(subject),
         description=description,
-        scope=scope,
+        scope={**scope, "run_id": run_id},
         ttl_secs=ttl and seconds_in(ttl, "--ttl", bare="s"),
     )
     about = made["credential"]
     sentence = f"Minted {about['id']} for {about['subject']}, until {iso(about['expires_at_ms'])}."
     print_secret(made, as_json, "token", sentence)
+
+
+def _agent_of(client: "Client", repo: str, run_id: str) -> str:
+    for found in client.each("Agent.ListRuns", repo=repo, active_only=True, limit=1000):
+        if found["run_id"] == run_id:
+            return f"agent:{found['agent']}"
+    raise click.ClickException("no such run is running. See: signalbox run list --all")
 
 
 @credential.command("list")
