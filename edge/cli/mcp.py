@@ -10,7 +10,7 @@ import click
 @click.command()
 @click.option("--client", default="agent", metavar="ID", help="The agent that starts it.")
 def mcp(client: str) -> None:
-    """Serve the room's tools to a coding agent, over stdio."""
+    """Serve room and repository tools to a coding agent, over stdio."""
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,20}", client):
         raise click.BadParameter("expected a short lowercase name", param_hint="--client")
 

@@ -1,4 +1,4 @@
-"""The tools. To add one, add a method and list it: its docstring and arguments are its schema."""
+"""The room's tools. A listed method's docstring and arguments are its schema."""
 
 from typing import Annotated, Literal
 

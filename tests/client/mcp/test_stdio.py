@@ -22,8 +22,14 @@ async def test_ordinary_claims_end_with_the_session_and_until_merge_ones_do_not(
             "claim_work",
             "release_claim",
             "mark_resolved",
+            "take_task",
+            "lease_paths",
+            "release_leases",
+            "propose",
+            "enqueue_proposal",
+            "finish_task",
         }
-        assert len(tools) == 9
+        assert len(tools) == 17
         await client.call_tool("claim_work", {"task": "tax", "paths": ["kept"]})
         await client.call_tool("claim_work", {"task": "tax", "paths": ["x"], "until_merged": False})
         assert room.claimed() == ["kept", "theirs", "x"]

@@ -1,0 +1,167 @@
+"""Proposes a checkout's commits, and finds out how a proposal stands."""
+
+import os
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from edge.client.agwp import AgwpError, Client
+from edge.client.checkout import Checkout
+from edge.client.clone import local_commit, send_commit
+from edge.client.mcp.own_agent import OwnAgent
+from edge.client.mcp.workplace import CannotDo
+from edge.client.provenance import submit_provenance
+from edge.client.runs import Answer, queue_entry
+from edge.common.identities import principal_of
+from edge.common.listing import paths_in_words
+from edge.common.masking import mask_secrets
+from edge.common.quoting import BRANCH, word
+
+_TITLE_BYTES, _DESCRIPTION_BYTES = 300, 60_000
+_GIT_SECONDS = 30
+
+
+class Proposed(NamedTuple):
+    proposal: Answer
+    is_new: bool
+    uncommitted: list[str]
+
+
+class Standing(NamedTuple):
+    proposal: Answer
+    reviews: list[Answer]
+    preview: Answer | None = None  # while it is open
+    entry: Answer | None = None  # its latest in the queue
+    failed_jobs: tuple[Answer, ...] = ()
+
+
+def propose(
+    agent: OwnAgent,
+    proposal_id: str | None,
+    stream: str | None,
+    title: str | None,
+    description: str | None,
+    record: dict[str, Any],
+) -> Proposed:
+    """Opens a proposal of HEAD or moves this work's to it, and signs `record` for it."""
+    place, checkout = agent.place, agent.place.checkout
+    client = place.patient_client(agent.run.id if agent.run else "")
+    earlier = client.call("Proposal.Get", id=proposal_id)["proposal"] if proposal_id else None
+    stream = earlier["stream"] if earlier else stream
+    stream = stream or client.call("Repository.Describe")["default_stream"]
+    head, uncommitted = local_commit(checkout, "HEAD"), _uncommitted(checkout)
+    if not head or _is_in(client, stream, head):
+        changes = f" Not committed: {paths_in_words(uncommitted)}." if uncommitted else ""
+        raise CannotDo(
+            f"There is nothing to propose: this checkout has no commit that {word(stream, BRANCH)} "
+            f"lacks.{changes} Commit your change with Git first, then call this again."
+        )
+    send_commit(client, checkout, head)
+    if earlier := earlier or _of_this_work(agent, stream):
+        proposal = client.call("Proposal.Update", id=earlier["id"], new_head=head)
+    else:
+        subject, body = _message(checkout, head)
+        proposal = client.call(
+            "Proposal.Create",
+            stream=stream,
+            head=head,
+            title=_fitted(title or subject or head, _TITLE_BYTES),
+            description=_fitted(body if description is None else description, _DESCRIPTION_BYTES),
+            task_id=agent.task_id,
+        )
+    agent.last_proposed[checkout.branch()] = proposal["id"]
+    if not (earlier and earlier["head"] == head and _is_signed(client, head, place.identity)):
+        identity = agent.run.identity if agent.run else place.identity
+        submit_provenance(client, place.key, identity, head, task_id=proposal["task_id"], **record)
+    return Proposed(proposal, not earlier, uncommitted)
+
+
+def chosen(agent: OwnAgent, proposal_id: str | None) -> Answer:
+    """Proposal.Get's answer. With no id: this branch's, or else the agent's newest."""
+    proposal_id = proposal_id or agent.last_proposed.get(agent.place.checkout.branch())
+    if not proposal_id:
+        own = agent.client.each("Proposal.List", author=agent.place.identity, page_size=1)
+        if not (newest := next(own, None)):
+            raise CannotDo("You have made no proposal. Commit your change, then call propose.")
+        proposal_id = newest["id"]
+    return agent.client.call("Proposal.Get", id=proposal_id)
+
+
+def standing(agent: OwnAgent, proposal_id: str | None) -> Standing:
+    found, client = chosen(agent, proposal_id), agent.place.patient_client("")
+    proposal, reviews = found["proposal"], found["reviews"]
+    if proposal["state"] != "open":
+        return Standing(proposal, reviews)
+    try:
+        preview = client.call("Integration.Prepare", proposal=proposal["id"])
+    except AgwpError as error:
+        if error.code != "failed_precondition":
+            raise
+        return Standing(chosen(agent, proposal["id"])["proposal"], reviews)  # it has just landed
+    preview["blockers"] = [one for one in preview["blockers"] if _will_hold(one, proposal, agent)]
+    failed = (one["job_id"] for one in preview["validations"] if one["state"] == "failed")
+    jobs = tuple(client.call("Execution.GetJob", job_id=job_id) for job_id in failed if job_id)
+    entry = queue_entry(client, proposal["stream"], proposal["id"])
+    return Standing(proposal, reviews, preview, entry, jobs)
+
+
+def open_for_task(agent: OwnAgent, stream: str = "") -> Answer | None:
+    own = _own_open(agent, stream)
+    return next((proposal for proposal in own if proposal["task_id"] == agent.task_id), None)
+
+
+def _own_open(agent: OwnAgent, stream: str) -> Iterator[Answer]:
+    asked = {"state": "open", "stream": stream, "author": agent.place.identity}
+    return agent.client.each("Proposal.List", **asked)
+
+
+def _will_hold(blocker: Answer, proposal: Answer, agent: OwnAgent) -> bool:
+    """A preview judges its caller as the one who lands, and with no fencing tokens."""
+    is_own = principal_of(proposal["author"]) == agent.place.identity
+    if is_own and blocker["code"] == "lease":
+        return bool(blocker["detail"]["reason"] == "held_by_other")
+    return bool(blocker["code"] != "actor_not_allowed")
+
+
+def _of_this_work(agent: OwnAgent, stream: str) -> Answer | None:
+    """The agent's open proposal that HEAD carries on from."""
+    if agent.task_id:
+        return open_for_task(agent, stream)
+    checkout = agent.place.checkout
+    latest = agent.last_proposed.get(checkout.branch())  # whose commit may have been amended since
+    for proposal in _own_open(agent, stream):
+        ancestry = ("merge-base", "--is-ancestor", "--end-of-options", proposal["head"], "HEAD")
+        if proposal["id"] == latest or checkout.git(*ancestry) is not None:
+            return proposal
+    return None
+
+
+def _is_in(client: Client, stream: str, commit: str) -> bool:
+    try:
+        return commit in client.each("History.MergeBase", a=stream, b=commit)
+    except AgwpError as error:
+        if error.code != "not_found":  # the commit is new, or the stream is empty
+            raise
+        return False
+
+
+def _is_signed(client: Client, commit: str, identity: str) -> bool:
+    entries = client.each("Agent.ListProvenance", changeset=commit)
+    return any(
+        one["verified"] and identity.endswith(f":{one['record']['agent']}") for one in entries
+    )
+
+
+def _uncommitted(checkout: Checkout) -> list[str]:
+    listed = checkout.git("status", "--porcelain", "--no-renames", "-z", timeout=_GIT_SECONDS)
+    return [line[3:] for line in os.fsdecode(listed or b"").split("\0")[:-1]]
+
+
+def _message(checkout: Checkout, commit: str) -> tuple[str, str]:
+    asked = ("--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
+    message = (checkout.git("log", "-1", *asked) or b"").decode(errors="replace")
+    subject, _, body = message.strip().partition("\n")
+    return subject, body.strip()
+
+
+def _fitted(text: str, most_bytes: int) -> str:
+    return mask_secrets(text).encode(errors="replace")[:most_bytes].decode(errors="ignore")
