@@ -1,0 +1,1 @@
+"""A fleet of scripted agents at work on a small shop, through public interfaces alone."""
