@@ -1,0 +1,1 @@
+"""Turns files and patches into highlighted HTML."""
