@@ -29,13 +29,17 @@ def repo() -> None:
 @json_option
 @calls_agwp
 def create(client: "Client", as_json: bool, **fields: str | None) -> None:
-    """Create an empty repository."""
+    """Create an empty repository, and its room if it has none."""
     made = _with_url(client, client.call("Repository.Create", **fields))
     print_answer(made, as_json, f"Created {made['name']}.")
     if not as_json:
         click.echo("To bring in a history, run in its clone:\n  signalbox git-credential setup")
         click.echo(f"  git remote add signalbox {visible_line(made['git_url'])}")
         click.echo("  git push signalbox --all && git push signalbox --tags")
+        click.echo("Its room warns agents of each other's work. Each developer runs, in a clone:")
+        click.echo(f"  signalbox login --server {visible_line(client.url)} && signalbox init")
+        click.echo("For a tool that needs a room key:")
+        click.echo(f"  signalbox room rotate --room {visible_line(made['name'])}")
 
 
 @repo.command("list")
