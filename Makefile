@@ -3,28 +3,53 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test test-agents lint bench
+.PHONY: run demo test test-tools test-agents lint bench dist soak data-fixture
 
 # Pass flags with ARGS, as in: make run ARGS="--bind 127.0.0.1:9000"
 run: $(VENV)/.run
 	@$(BIN)/python -m storage.git.program || echo "Rooms work without it." >&2
 	@$(BIN)/signalbox serve --quickstart $(ARGS)
 
-test: $(VENV)/.dev $(VENV)/.oidc
+# With ARGS, as in ARGS=tests/rooms, a missing program fails only the tests that use it.
+test: $(if $(ARGS),,test-tools) $(VENV)/.dev $(VENV)/.oidc
 	$(BIN)/pytest --numprocesses auto $(ARGS)
+
+test-tools:
+	@missing=$$(PYTHON=$(PYTHON) sh tests/support/missing-packages.sh); \
+	[ -z "$$missing" ] || echo "The tests need more programs. On Debian: apt-get install $$missing"; \
+	command -v micromamba > /dev/null || \
+		{ missing=yes; echo "The single file's tests need micromamba on PATH: see docs/installing.md"; }; \
+	[ -z "$$missing" ]
 
 # The real agents, against a scripted model. ARGS="-k codex" picks one; ARGS=--record renews fixtures.
 test-agents: $(VENV)/.dev $(VENV)/.agents
 	sh tests/agents/isolated.sh $(BIN)/pytest tests/agents/proof.py --agents $(VENV)/agents $(ARGS)
 
+# Eight scripted agents, a runner and a queue, on a throwaway server. It needs bubblewrap.
+demo: $(VENV)/.dev
+	@$(BIN)/python -m tests.demo
+
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy packaging/*.py
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m tests.bench $(ARGS)
+
+# One executable that holds Python and every dependency. Building it needs micromamba.
+dist:
+	$(PYTHON) packaging/build.py dist/signalbox
+
+# 30 minutes, or as in: make soak ARGS="--minutes 5"
+soak: $(VENV)/.dev
+	$(BIN)/python -m tests.soak $(ARGS)
+
+# Writes the data folder of this format that later releases must be able to open.
+data-fixture: $(VENV)/.dev
+	$(BIN)/python -m tests.storage.make_fixture
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' || \

@@ -1,12 +1,12 @@
 """Git's credential protocol, and the settings that make Git ask us."""
 
 import shlex
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from edge.client import installation
 from edge.client.git import run_git
 from edge.client.home import server_address
 
@@ -40,7 +40,8 @@ def is_for(request: Mapping[str, str], server_url: str) -> bool:
 
 def set_up(server_url: str, options: Sequence[str], environ: Mapping[str, str]) -> None:
     section = _section(server_url)
-    helper = shlex.join([sys.executable, "-I", "-m", "edge", "git-credential", "helper", *options])
+    python = installation.python()
+    helper = shlex.join([python, "-I", "-m", "edge", "git-credential", "helper", *options])
     # The empty helper puts aside the general ones, which would save a copy of the token.
     _configure(environ, "--replace-all", f"{section}.helper", "")
     _configure(environ, "--add", f"{section}.helper", f"!{helper}")

@@ -7,10 +7,10 @@ or shared by many repositories. They start a launcher in the Git folder, if this
 import os
 import re
 import shlex
-import sys
 from contextlib import suppress
 from pathlib import Path
 
+from edge.client import installation
 from edge.client.checkout import Checkout
 from edge.client.home import Home
 from edge.common.files import replace_file
@@ -73,7 +73,7 @@ def install(checkout: Checkout) -> bool:
     hook.parent.mkdir(parents=True, exist_ok=True)
     if not _has_block(hook):
         _add_block(hook)
-    launcher = _LAUNCHER_TEXT.format(python=shlex.quote(sys.executable))
+    launcher = _LAUNCHER_TEXT.format(python=shlex.quote(installation.python()))
     replace_file(checkout.common_dir / _LAUNCHER, os.fsencode(launcher), 0o644)
     _note_user(checkout, hook, uses=True)
     return not was_installed

@@ -44,7 +44,7 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="module")
 def sound(server):
     ended = run_signalbox(server.home, "backup", file := server.home / "sound.tar")
-    assert "1 room and 1 repository" in ended.stdout, ended.stderr
+    assert "2 rooms and 1 repository" in ended.stdout, ended.stderr
     return file
 
 
@@ -70,7 +70,8 @@ def refusal(ended):
 
 def test_a_restored_server_has_the_history_and_takes_the_same_tokens(server, sound, run, tmp_path):
     assert sound.stat().st_mode & 0o777 == 0o600
-    assert run("restore", sound, "--data", data := tmp_path / "new/data").exit_code == 0
+    data = tmp_path / "new/data"
+    assert run("restore", sound, "--data", data).exit_code == 0
     assert {path.stat().st_mode & 0o077 for path in (data, *data.rglob("*"))} == {0}
     with server_process(tmp_path, data=data) as copy, admin_of(copy) as admin:
         with Client(copy.url, server.minted, repo=admin.repo) as bot:
@@ -181,8 +182,9 @@ def test_damage_on_the_server_is_reported_and_displaces_no_sound_backup(run, tmp
         next(server.data.glob("repos/1.git/objects/??/*")).write_bytes(b"rot")
         said = refusal(run("backup", kept, "--keep", 1, "--data", server.data))
     assert "acme/shop: corrupt_object" in said
-    assert set(kept.iterdir()) == {old, damaged := kept / "signalbox.damaged"}
-    assert "--salvage" in refusal(run("restore", damaged, "--data", data := tmp_path / "data"))
+    damaged, data = kept / "signalbox.damaged", tmp_path / "data"
+    assert set(kept.iterdir()) == {old, damaged}
+    assert "--salvage" in refusal(run("restore", damaged, "--data", data))
     assert files_in(data) == {}
     salvaged = run("restore", damaged, "--data", data, "--salvage")
     assert (salvaged.exit_code, "corrupt_object" in salvaged.stderr) == (0, True)

@@ -106,14 +106,16 @@ async def test_gc_waits_for_a_backup_and_writers_do_not(api, admin, clock, tmp_p
     async def collect():
         deleted.append((await admin("Admin.Gc", **AT_ONCE))["deleted"])
 
-    async with trio.open_nursery() as nursery:
-        async with taking_backup(repos, DataFolder(tmp_path / "data")) as pieces:
-            await admin("Workspace.Delete", name="doomed")
-            await admin("Object.Publish", head=uploaded, stream="main")
-            await land(admin, "later")
-            nursery.start_soon(collect)
-            await eventually(lambda: repos.turn("maintenance", 1).statistics().tasks_waiting)
-            content = b"".join(pieces)
+    async with (
+        trio.open_nursery() as nursery,
+        taking_backup(repos, DataFolder(tmp_path / "data")) as pieces,
+    ):
+        await admin("Workspace.Delete", name="doomed")
+        await admin("Object.Publish", head=uploaded, stream="main")
+        await land(admin, "later")
+        nursery.start_soon(collect)
+        await eventually(lambda: repos.turn("maintenance", 1).statistics().tasks_waiting)
+        content = b"".join(pieces)
     assert deleted[0] > 0
 
     async with restored(content, tmp_path / "restored", clock) as copy:
@@ -128,12 +130,12 @@ async def test_a_repository_made_while_a_backup_waits_is_in_it(api, admin, clock
     async def take():
         taken.append(await download(api))
 
-    async with trio.open_nursery() as nursery:
-        async with (turn := api.services.repos.turn("maintenance", 1)):
-            nursery.start_soon(take)
-            await eventually(lambda: turn.statistics().tasks_waiting)
-            await admin("Repository.Create", name="acme/new")
-            await land(partial(admin, repo="acme/new"), "news")
+    turn = api.services.repos.turn("maintenance", 1)
+    async with trio.open_nursery() as nursery, turn:
+        nursery.start_soon(take)
+        await eventually(lambda: turn.statistics().tasks_waiting)
+        await admin("Repository.Create", name="acme/new")
+        await land(partial(admin, repo="acme/new"), "news")
     async with restored(taken[0], tmp_path / "restored", clock) as copy:
         assert await copy("Tree.GetFile", repo="acme/new", path="news") == b"hi"
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from edge.client import installation
 from edge.client.agents import settings_file
 from edge.client.agents.catalogue import EVENTS, Agent, known_agents
 from edge.client.agents.entries import Entries, Wanted
@@ -83,7 +84,7 @@ def _wanted(agent: Agent, environ: Mapping[str, str]) -> Wanted:
     folders = (sysconfig.get_path("scripts"), environ.get("PATH", ""))
     if not (program := shutil.which("signalbox", path=os.pathsep.join(filter(None, folders)))):
         raise LeftAlone("the `signalbox` command is not on PATH, so no agent could start it")
-    server = [str(Path(program).absolute()), "mcp", "--client", agent.name]
+    server = [installation.lasting(Path(program).absolute()), "mcp", "--client", agent.name]
     home = str(Home(environ).path.absolute())
     return Wanted(hooks, server, home if environ.get("AGENTMASH_HOME") else None)
 

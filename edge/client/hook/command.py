@@ -11,6 +11,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from edge.client import installation
 from edge.client.home import Home
 from edge.client.hook.arguments import Arguments
 from edge.client.hook.contract import Dialect, Verdict
@@ -61,7 +62,8 @@ def install_shim(environ: Mapping[str, str]) -> Path:
     launcher = _launcher(home)
     home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     launcher.parent.mkdir(mode=0o700, exist_ok=True)
-    replace_file(launcher, _launcher_script(home))
+    heading = f"# Written by `signalbox agents connect`.\n{installation.mending_line()}"
+    replace_file(launcher, os.fsencode(heading) + _starting_line(home))
     return launcher
 
 
@@ -69,7 +71,7 @@ def is_shim_current(environ: Mapping[str, str]) -> bool:
     """Whether the launcher is there, and starts this installation."""
     home = Home(environ)
     try:
-        return _launcher(home).read_bytes() == _launcher_script(home)
+        return _launcher(home).read_bytes().endswith(_starting_line(home))
     except OSError:
         return False
 
@@ -106,6 +108,6 @@ def _launcher(home: Home) -> Path:
     return home.path.absolute() / "hooks" / _LAUNCHER
 
 
-def _launcher_script(home: Home) -> bytes:
+def _starting_line(home: Home) -> bytes:
     start = shlex.join([*python_command("shim"), str(home.path.absolute())])
-    return os.fsencode(f'# Written by `signalbox agents connect`.\nexec {start} "$@"\n')
+    return os.fsencode(f'exec {start} "$@"\n')

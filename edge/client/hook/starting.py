@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from edge.client import installation
+
 if sys.platform != "win32":
     import fcntl
 
@@ -19,15 +21,12 @@ _ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
 def python_command(module: str) -> list[str]:
     """Runs a hook module's `main`, importing nothing from the checkout or from PYTHONPATH."""
-    installed_in = str(Path(__file__).parents[3])
+    installed_in = installation.lasting(Path(__file__).parents[3])
     code = (
         f"import sys; sys.path.append({installed_in!a}); "
         f"from edge.client.hook.{module} import main; main()"
     )
-    # An environment's `python` and `python3` are one installation, and must give one launcher.
-    python3 = Path(sys.executable).with_name("python3")
-    python = python3 if python3.exists() and python3.samefile(sys.executable) else sys.executable
-    return [str(python), "-I", "-S", "-X", "utf8", "-c", code]
+    return [installation.python(), "-I", "-S", "-X", "utf8", "-c", code]
 
 
 def start_warm_process(name: str) -> None:
