@@ -1,0 +1,1 @@
+"""A long, paced run against a server that is killed again and again."""
