@@ -177,6 +177,9 @@ class _Http2(H2Protocol):
 
         vars(self.connection.decoder).update(decode=trimmed)
         vars(self.connection).update(end_stream=self._end_stream_once)
+        # A WebSocket over HTTP/2 loses its closing frame. Without the offer, browsers use HTTP/1.1.
+        self.connection.local_settings.enable_connect_protocol = 0
+        self.connection.local_settings.acknowledge()
         await super().initiate(headers, settings)
         self.connection.update_settings(_UPLOAD_SETTINGS)
         # h2 would refuse a long frame that comes in the same read as the settings' acknowledgement.

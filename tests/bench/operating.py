@@ -46,7 +46,7 @@ def measure(folder):
         _, in_json = started("json", SIGNALBOX_SERVER__LOG_FORMAT="json")
         yield compared("/check, logged as JSON", in_json, 0.95)
         yield compared("/check, a tenth exported", started("tenth", **otlp, **tenth)[1], 0.95)
-        yield compared("/check, all exported", started("all", **otlp)[1], 0.75)
+        yield compared("/check, all exported", started("all", **otlp)[1], 0.8)
         assert spans.count, "nothing was exported"
         _, encrypted = started("tls", **issued.variables)
         yield compared("/check over TLS", _through_tls(issued.trust)(encrypted), 0.85)

@@ -65,6 +65,14 @@ def test_variables_that_commands_use_are_not_settings(load):
         ("[github]\nallowed_organisations = ['@acme']", {}, "github.allowed_organisations"),
         ("", {"SIGNALBOX_OIDC__CA_FILE": __file__}, "oidc.ca_file.*PEM"),
         ("[rooms]\nscope = 'repo'", {}, "rooms.scope.*'file' or 'dir'"),
+        ("[tls]\nkey = 'key.pem'", {}, "tls.*certificate must be set too"),
+        ("[telemetry]\notlp_endpoint = 'collector:4318'", {}, "telemetry.otlp_endpoint"),
+        ("[telemetry]\nsample_ratio = 10", {}, "telemetry.sample_ratio"),
+        (
+            f"[telemetry]\nmetrics_token = '{'x' * 16}'",
+            {"SIGNALBOX_BOOTSTRAP_TOKEN": "x" * 16},
+            "^telemetry.metrics_token must not be the bootstrap token",
+        ),
         ("[limits\n", {}, "not valid TOML.*line 1"),
         ("[limits]".encode("utf-16"), {}, "save it as UTF-8"),
     ],
@@ -72,6 +80,38 @@ def test_variables_that_commands_use_are_not_settings(load):
 def test_a_mistake_is_named(load, content, environ, message):
     with pytest.raises(SettingsError, match=message):
         load(content, environ)
+
+
+def test_secrets_come_from_systemd_or_else_from_beside_the_file(load, tmp_path):
+    def token(**environ):
+        return load("[github]", environ).telemetry.metrics_token.get_secret_value()
+
+    (credentials := tmp_path / "credentials").mkdir()
+    (tmp_path / "secrets.toml").write_text('[telemetry]\nmetrics_token = " beside-the-settings "')
+    assert token(CREDENTIALS_DIRECTORY=str(credentials)) == "beside-the-settings"
+    (credentials / "secrets.toml").write_text('telemetry.metrics_token = "handed-by-systemd"')
+    assert token(CREDENTIALS_DIRECTORY=str(credentials)) == "handed-by-systemd"
+    assert (
+        token(SIGNALBOX_TELEMETRY__METRICS_TOKEN="from-the-environment") == "from-the-environment"
+    )
+
+
+@pytest.mark.parametrize(
+    "secrets",
+    [
+        "[telemetry]\nmetrics_token = 'hunter2'",
+        "[telemetry]\nmetrics_token = hunter2",
+        "[telemetry]\nmetric_token = 'hunter2'",
+        '[telemetry]\notlp_authorization = "Bearer\\nhunter2"',
+        "[telemetry]\notlp_endpoint = 'https://me:hunter2@collector.test'",
+        "[oidc]\nclient_secret = ['hunter2']",
+    ],
+)
+def test_a_mistake_in_a_secret_names_its_file_and_not_the_secret(load, tmp_path, secrets):
+    (tmp_path / "secrets.toml").write_text(secrets)
+    with pytest.raises(SettingsError, match=r"secrets\.toml") as refused:
+        load()
+    assert "hunter2" not in str(refused.value)
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -16,6 +16,7 @@ from edge.common.agwp import agwp_pb2 as pb
 from edge.common.agwp.methods import METHODS
 from edge.common.tokens import new_id
 from tests.git.client import Folder, remote
+from tests.support.everyday import dead_address
 from tests.support.grpc_calls import error_of, grpc, stub
 from tests.support.nginx import nginx_before
 from tests.support.process import server_process
@@ -153,6 +154,18 @@ def test_no_log_has_a_key_or_an_address_that_the_client_made_up(front, key):
     logged = "".join(log.read_text() for log in logs)
     assert key not in logged
     assert "192.0.2.7" not in logged
+
+
+def test_nginx_logs_no_key_while_the_server_is_down(tmp_path):
+    issued = Issued(tmp_path)
+    with (
+        dead_address() as down,
+        nginx_before(down.rpartition(":")[2], issued, tmp_path) as port,
+        issued.client(f"https://127.0.0.1:{port}") as client,
+    ):
+        assert [client.get("/live?room=mash_0").status_code for _ in range(2)] == [502, 502]
+    logged = "".join(log.read_text() for log in tmp_path.glob("*.log"))
+    assert ('"GET /live" 502' in logged, "mash_" in logged) == (True, False)
 
 
 def test_a_client_that_does_not_know_the_ca_is_stopped(front):

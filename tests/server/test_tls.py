@@ -18,7 +18,7 @@ from edge.server.tls import load_certificate
 from tests.support.server import answer_of, bearer, serving
 from tests.support.time import eventually
 from tests.support.tls import Issued, tls_server
-from tests.support.wire import connect, read_to_end, read_until, request_head
+from tests.support.wire import Http2Client, connect, read_to_end, read_until, request_head
 
 EDIT = {"developer": "alice", "session_id": "s", "event_type": "edit", "file_path": "a.py"}
 
@@ -112,6 +112,15 @@ def test_one_file_may_hold_both_as_other_tools_save_it(issued, start):
 async def test_plain_http_is_told_to_use_https(api):
     answer = await api.http.get(f"http://127.0.0.1:{api.port}/healthz")
     assert (answer.status_code, "https://" in answer.json()["error"]) == (400, True)
+
+
+async def test_a_browser_is_offered_http2_but_not_for_its_websockets(api, issued):
+    issued.trust.set_alpn_protocols(["h2", "http/1.1"])
+    async with encrypted(await connect(api.port), issued) as stream:
+        client = Http2Client(stream)
+        assert await client.get("/healthz", {}) == 200
+        assert stream.selected_alpn_protocol() == "h2"
+        assert client.h2.remote_settings.enable_connect_protocol == 0
 
 
 async def test_a_handshake_that_stalls_is_closed(api, clock):
