@@ -53,7 +53,7 @@ def judged(
         policy_version=version,
         reviews=list(map(Review._make, reviews.decisions(db, repo_id, proposal.id))),
         attestations=attestations.for_tree(db, repo_id, tree),
-        leases=leases.active(db, repo_id, now),
+        leases=leases.near(db, repo_id, candidate.changed_paths, now),
         fencing_tokens=tokens,
         jobs=jobs.of_candidate(db, repo_id, proposal.id, tree, version),
         has_provenance=provenance.is_vouched_for(db, repo_id, proposal.head, agent),

@@ -3,6 +3,7 @@
 from edge.core.errors import Code, Refusal
 from edge.repos.edit import Edit
 from edge.repos.pushes_rules import Command, Standing
+from edge.repos.queue_landing import fail_all
 from edge.repos.streams import add_stream
 from storage import names, policies, streams, tags
 from storage.database import Db
@@ -32,6 +33,7 @@ def set_branch(edit: Edit, name: str, head: str, *, forced: bool) -> None:
         edit.move_stream(stream, head, "stream.push", "pushed", forced=forced)
     else:
         edit.move_stream(stream, "", "stream.delete", "deleted")
+        fail_all(edit, name)
         streams.remove(edit.db, edit.repo.id, name)
 
 
