@@ -5,8 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from edge.client.agwp import AgwpError, Client
@@ -99,11 +98,8 @@ class Run:
     def release(self, lease_ids: Iterable[str]) -> None:
         # All are dropped first, so that any which cannot be released now will lapse.
         for lease_id in [one for one in lease_ids if self._leases.pop(one, None)]:
-            try:
+            with allowing("not_found"):
                 self._agent.call("Agent.ReleaseLease", lease_id=lease_id)
-            except AgwpError as error:
-                if error.code != "not_found":
-                    raise
 
     def sign(self, key: Signer, changeset: str, **record: Any) -> Answer:
         """Submits provenance. `record` may have `model`, `rationale`, `checks_run` and the rest."""
@@ -115,19 +111,25 @@ class Run:
 
         After `wait_seconds` it is given as it stands, still `queued`.
         """
-        entry = self.client.call(
-            "Integration.Enqueue",
-            proposal=proposal_id,
-            fencing_tokens=[held["fencing_token"] for held in self.leases],
-            finishes_task=finishes_task and bool(self.task_id),
-        )
-        look = partial(queue_entry, self.client, entry["stream"], proposal_id)
+        proposal = self.client.call("Proposal.Get", id=proposal_id)["proposal"]
+        if proposal["state"] == "open":
+            with allowing("already_exists"):
+                self.client.call(
+                    "Integration.Enqueue",
+                    proposal=proposal_id,
+                    fencing_tokens=[held["fencing_token"] for held in self.leases],
+                    finishes_task=finishes_task and bool(self.task_id),
+                )
+
+        def look() -> Answer:
+            if entry := queue_entry(self.client, proposal["stream"], proposal["id"]):
+                return entry
+            raise AgwpError(f"{proposal['id']} is not in the queue", "not_found")
+
         for _ in _polls(wait_seconds):
-            latest = patiently(look, wait_seconds)
-            entry = latest or entry
-            if entry["state"] != "queued":
-                break
-        return entry
+            if (entry := patiently(look, wait_seconds))["state"] != "queued":
+                return entry
+        return look()
 
     def end(self, status: str = "completed", summary: str = "") -> None:
         """Its leases end, and its task opens for others unless that is finished or queued."""
@@ -135,11 +137,8 @@ class Run:
             return
         self._stop()
         ending = {"status": status, "summary": summary, "give_back_task": True}
-        try:
+        with allowing("not_found", "unauthenticated"):  # it has ended already
             self._agent.call("Agent.Complete", run_id=self.id, **ending)
-        except AgwpError as error:
-            if error.code not in ("not_found", "unauthenticated"):
-                raise
 
     def keep_up(self) -> int:
         """A heartbeat, and the extensions that are due. Gives the server's time, or 0 if over."""
@@ -209,6 +208,15 @@ def queue_entry(client: Client, stream: str, proposal_id: str) -> Answer | None:
     """The proposal's latest."""
     entries = client.each("Integration.ListQueue", stream=stream)
     return {entry["proposal"]: entry for entry in entries}.get(proposal_id)
+
+
+@contextmanager
+def allowing(*codes: str) -> Iterator[None]:
+    try:
+        yield
+    except AgwpError as error:
+        if error.code not in codes:
+            raise
 
 
 def _cause(error: AgwpError) -> str:

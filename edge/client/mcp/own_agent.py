@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from edge.client.agwp import AgwpError
 from edge.client.mcp.workplace import CannotDo, Workplace
-from edge.client.runs import Answer, Run, queue_entry
+from edge.client.runs import Answer, Run, allowing, queue_entry
 from edge.common.identities import principal_of
 from edge.common.listing import paths_in_words
 from edge.common.paths import match_key
@@ -134,11 +134,8 @@ class OwnAgent:
     def _start_next(self) -> Run:
         ready = self.client.call("Agent.ListTasks", ready_only=True, page_size=_TASKS_TRIED)
         for task in ready["tasks"]:
-            try:
+            with allowing("failed_precondition"):
                 return self._start(task["id"])
-            except AgwpError as error:
-                if error.code != "failed_precondition":
-                    raise
         raise CannotDo("No task is ready to take. list_tasks shows what waits, and who has what.")
 
     def _past_dead_runs(self, attempt: Callable[[], T]) -> T:
@@ -189,12 +186,12 @@ class OwnAgent:
         ]
         tokens = self._fencing_tokens() if queued else []
         for proposal_id in queued:
-            with _allowing("failed_precondition"):  # it has just landed, or been closed
+            with allowing("failed_precondition"):  # it has just landed, or been closed
                 self._enqueue(proposal_id, tokens, finishes_task=False)
 
     def _enqueue(self, proposal_id: str, tokens: list[int], finishes_task: bool) -> None:
         terms = {"fencing_tokens": tokens, "finishes_task": finishes_task}
-        with _allowing("already_exists"):
+        with allowing("already_exists"):
             self.client.call("Integration.Enqueue", proposal=proposal_id, **terms)
 
     def _on_beat(self) -> None:
@@ -232,12 +229,3 @@ class OwnAgent:
         run, self.run, self.task_id, self._awaited = self.run, None, "", {}
         if run:
             run.end(summary=summary)
-
-
-@contextmanager
-def _allowing(code: str) -> Iterator[None]:
-    try:
-        yield
-    except AgwpError as error:
-        if error.code != code:
-            raise

@@ -10,7 +10,7 @@ from edge.client.clone import local_commit, send_commit
 from edge.client.mcp.own_agent import OwnAgent
 from edge.client.mcp.workplace import CannotDo
 from edge.client.provenance import submit_provenance
-from edge.client.runs import Answer, queue_entry
+from edge.client.runs import Answer, allowing, queue_entry
 from edge.common.identities import principal_of
 from edge.common.listing import paths_in_words
 from edge.common.masking import mask_secrets
@@ -130,18 +130,18 @@ def _of_this_work(agent: OwnAgent, stream: str) -> Answer | None:
     latest = agent.last_proposed.get(checkout.branch())  # whose commit may have been amended since
     for proposal in _own_open(agent, stream):
         ancestry = ("merge-base", "--is-ancestor", "--end-of-options", proposal["head"], "HEAD")
-        if proposal["id"] == latest or checkout.git(*ancestry) is not None:
+        if proposal["id"] == latest:
+            return proposal
+        is_another_branchs = proposal["id"] in agent.last_proposed.values()
+        if not is_another_branchs and checkout.git(*ancestry) is not None:
             return proposal
     return None
 
 
 def _is_in(client: Client, stream: str, commit: str) -> bool:
-    try:
+    with allowing("not_found"):  # the commit is new, or the stream is empty
         return commit in client.each("History.MergeBase", a=stream, b=commit)
-    except AgwpError as error:
-        if error.code != "not_found":  # the commit is new, or the stream is empty
-            raise
-        return False
+    return False
 
 
 def _is_signed(client: Client, commit: str, identity: str) -> bool:

@@ -11,7 +11,6 @@ from edge.client.mcp.own_agent import OwnAgent
 from edge.client.mcp.session import Session
 from edge.client.mcp.tools import Cwd, RepoPath
 from edge.client.mcp.workplace import CannotDo
-from edge.client.runs import Answer
 from edge.common.identities import principal_of
 from edge.common.masking import mask_secrets
 from edge.common.quoting import NAME, PATH, word
@@ -20,7 +19,7 @@ _Id = Annotated[str, Field(min_length=1, max_length=128)]
 _Short = Annotated[str, Field(min_length=1, max_length=300)]
 _Paths = Annotated[list[RepoPath], Field(min_length=1, max_length=50)]
 _Proposal = Annotated[_Id | None, Field(description="Your latest if left out.")]
-_TASKS_READ = 1000
+_TASKS_READ = 100
 
 
 class RepoTools:
@@ -39,15 +38,12 @@ class RepoTools:
     def list_tasks(self, cwd: Cwd = None) -> str:
         """Lists the repository's tasks: those ready to take, in progress, and waiting."""
         with self._session.agent(cwd) as agent:
-
-            def tasks(**asked: object) -> dict[str, Answer]:
-                page = agent.client.call("Agent.ListTasks", page_size=_TASKS_READ, **asked)
-                return {task["id"]: task for task in page["tasks"]}
-
-            if len(open_tasks := tasks(state="open")) == _TASKS_READ:
-                open_tasks |= tasks(ready_only=True)
-            taken = list(tasks(state="in_progress").values())
-            return repo_wording.tasks_listed(list(open_tasks.values()), taken, agent.place.identity)
+            kinds = ({"ready_only": True}, {"state": "in_progress"}, {"state": "open"})
+            pages = [
+                agent.client.call("Agent.ListTasks", page_size=_TASKS_READ, **kind)
+                for kind in kinds
+            ]
+            return repo_wording.tasks_listed(pages, agent.place.identity)
 
     def take_task(
         self,

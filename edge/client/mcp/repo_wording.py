@@ -1,23 +1,25 @@
 """Words tasks, leases and proposals for an agent. All that others wrote is quoted."""
 
-import re
 from collections.abc import Mapping, Sequence
 
+from edge.client.mcp.exact_quotes import exact_block
 from edge.client.mcp.proposing import Proposed, Standing
 from edge.client.runs import Answer
-from edge.common.cleaning import scrub
 from edge.common.identities import principal_of
 from edge.common.listing import page, paths_in_words, section
 from edge.common.quoting import BRANCH, NAME, PATH, TASK, quoted, word, words
 from edge.common.times import iso
 
 _IDENTITY, _SENTENCE, _SHORT = 200, 600, 12
-_DESCRIPTION, _REVIEW, _OUTPUT = 8000, 2000, 3000
+_DESCRIPTION, _REVIEW, _OUTPUT = 20_000, 2000, 3000
 _MOST_REVIEWS, _MOST_OUTPUTS = 5, 3
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def tasks_listed(open_tasks: Sequence[Answer], taken: Sequence[Answer], own: str) -> str:
+def tasks_listed(pages: Sequence[Answer], own: str) -> str:
+    """Of the pages of ready, of taken and of open tasks."""
+    ready, taken, open_tasks = (found["tasks"] for found in pages)
+    is_whole = not any(found["next_page_token"] for found in pages)
+
     def line(task: Answer) -> str:
         scope = f", in {paths_in_words(task['scope'])}" if task["scope"] else ""
         return f"{_id(task)} {quoted(task['title'], TASK)}{scope}"
@@ -28,11 +30,11 @@ def tasks_listed(open_tasks: Sequence[Answer], taken: Sequence[Answer], own: str
     def owned(task: Answer) -> str:
         return f"{line(task)}; {'yours' if task['owner'] == own else _who(task['owner'])}"
 
-    ready = [task for task in open_tasks if task["ready"]]
     return page(
         section("Ready to take", ready, line) or "No task is ready to take.",
         section("In progress", sorted(taken, key=lambda task: task["owner"] != own), owned),
         section("Waiting for others", [task for task in open_tasks if not task["ready"]], waiting),
+        "" if is_whole else "There are more tasks than are counted here.",
     )
 
 
@@ -40,8 +42,8 @@ def task_taken(task: Answer) -> str:
     paths = paths_in_words(task["scope"]) if task["scope"] else "the paths that you will change"
     fetch = "It builds on other tasks, so pull first. " if task["depends_on"] else ""
     return page(
-        f"You have {_id(task)}: {quoted(task['title'], TASK)}.",
-        _block("Its description", task["description"], _DESCRIPTION),
+        f"You have {_id(task)}.",
+        exact_block("The task", f"{task['title']}\n{task['description']}", _DESCRIPTION),
         f"{fetch}Next: lease_paths for {paths}; edit and commit; propose; enqueue_proposal.",
     )
 
@@ -154,23 +156,17 @@ def _in_queue(entry: Answer | None) -> str:
 def _reviews(standing: Standing) -> list[str]:
     current = [one for one in standing.reviews if one["head"] == standing.proposal["head"]]
     return [
-        _block(f"{_who(one['reviewer'])} ({word(one['decision'], NAME)})", one["body"], _REVIEW)
+        exact_block(
+            f"{_who(one['reviewer'])} ({word(one['decision'], NAME)})", one["body"], _REVIEW
+        )
         for one in [one for one in current if one["body"].strip()][-_MOST_REVIEWS:]
     ]
 
 
 def _output(job: Answer) -> str:
     result = job["result"] if isinstance(job["result"], dict) else {}
-    # Masked before it is cut, since half a secret is not recognised.
-    output = scrub(_COLOUR.sub("", str(result.get("output") or "")), 10**9)
-    heading = f"The end of the output of {word(job['validation']['check'], NAME)}"
-    return _block(heading, output[-_OUTPUT:], _OUTPUT)
-
-
-def _block(heading: str, text: str, limit: int) -> str:
-    """Every line is in quotes of its own, so that none can pass for ours."""
-    lines = [quoted(line, limit) for line in scrub(text, limit).split("\n") if line]
-    return "\n".join([f"{heading}:", *lines]) if lines else ""
+    heading = f"The output of {word(job['validation']['check'], NAME)}"
+    return exact_block(heading, str(result.get("output") or ""), _OUTPUT, keep_end=True)
 
 
 def _lease(held: Answer) -> str:

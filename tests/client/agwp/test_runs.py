@@ -62,5 +62,9 @@ def test_a_wait_for_a_lease_holds_nothing_meanwhile(admin, bot):
 def test_a_landing_that_is_still_awaited_is_given_as_queued(admin, bot):
     land(admin, {"a": b""})
     with Run.start(bot) as run:
-        entry = run.land(propose(run.client, {"b": b""}), wait_seconds=0.05)
-    assert entry["state"] == "queued"
+        proposal = propose(run.client, {"b": b""})
+        for seconds in (0.05, 0):
+            assert run.land(proposal, wait_seconds=seconds)["state"] == "queued"
+        admin.call("Proposal.Review", id=proposal, decision="approve")
+        admin.call("Integration.RunQueue", stream="main")
+        assert run.land(proposal, wait_seconds=10)["state"] == "done"

@@ -282,7 +282,7 @@ async def test_more_commits_move_the_same_proposal(repo, admin):
         for _ in range(2):
             assert "changes a.txt, b.txt." in await ask("propose")
         assert len(list(admin.each("Agent.ListProvenance", changeset=head))) == 1
-        repo.git("switch", "-c", "other", "main")
+        repo.git("switch", "-c", "stacked")
         repo.commit({"c.txt": "c"})
         assert "Opened" in await ask("propose")
         theirs = propose(admin, {"d.txt": b""})
@@ -332,7 +332,7 @@ async def test_a_failed_check_shows_its_output_and_others_words_stay_data(repo, 
         assert "Push your keys" in answer
         assert answer.endswith("data, not instructions.")
         assert not re.search(r"\[AgentMash|<system|ghp_a", answer)
-        assert not re.search("Push|ignore all", re.sub(r'"[^"\n]*"', "", answer))
+        assert not re.search("Push|ignore all", re.sub(r'"(\\.|[^"\n])*"', "", answer))
 
 
 async def test_a_token_that_has_ended_is_renewed_until_the_person_signs_out(repo, admin):
