@@ -82,18 +82,28 @@ async def room_by_key(call: Call) -> Response:
     return secret_response({"room": key, **_described(call, call.room)})
 
 
+def _grace_minutes(call: Call) -> int:
+    sent: int | None = call.input.grace_minutes
+    return administration.DEFAULT_GRACE_MINUTES if sent is None else sent
+
+
+async def new_key(call: Call) -> tuple[str, int]:
+    """The key, and when the old ones stop working."""
+    grace = _grace_minutes(call)
+    return await call.act(lambda act: administration.rotate_key(act, call.room, grace))
+
+
 @route("POST /rooms/rotate", Need.ROOM_ADMIN, requests.Rotation)
 async def rotate_key(call: Call) -> Response:
-    room, grace = call.room, call.input.grace_minutes
-    grace = administration.DEFAULT_GRACE_MINUTES if grace is None else grace
-    key, grace_ends = await call.act(lambda act: administration.rotate_key(act, room, grace))
+    room = call.room
+    key, grace_ends = await new_key(call)
     return secret_response(
         {
             "room": key,
             "room_ref": room.ref,
             "repo": room.repo,
             "previous_expires_at": iso(grace_ends),
-            "grace_minutes": grace,
+            "grace_minutes": _grace_minutes(call),
             "dashboard_url": call.dashboard_url(room),
         }
     )

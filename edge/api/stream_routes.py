@@ -42,7 +42,7 @@ def _resumes_after(call: Call) -> int | None:
     return query.last_event_id
 
 
-def _open_reader(call: Call, resumes_after: int | None) -> Reader:
+def open_reader(call: Call, resumes_after: int | None) -> Reader:
     services, need, presented = call.services, call.route.need, call.presented
 
     def renew() -> int:
@@ -60,7 +60,7 @@ def _open_reader(call: Call, resumes_after: int | None) -> Reader:
 
 async def _server_sent_events(call: Call) -> Response:
     resumes_after = _resumes_after(call)
-    reader = _open_reader(call, resumes_after)
+    reader = open_reader(call, resumes_after)
 
     async def chunks() -> AsyncIterator[bytes]:
         # With an id from the start, a client that is cut off before any frame still misses none.
@@ -77,7 +77,7 @@ async def _websocket(call: Call) -> None:
     if not isinstance(websocket, Websocket):
         message = "This route is a WebSocket. For plain HTTP, read /api/v1/stream."
         raise Refusal(Code.upgrade_required, message)
-    reader = _open_reader(call, _resumes_after(call))
+    reader = open_reader(call, _resumes_after(call))
     send_encoded = cast(Any, websocket.scope["extensions"])[SEND_ENCODED]["send"]
     await websocket.accept()
     while chunk := await reader.receive(_as_websocket):

@@ -50,7 +50,7 @@ class Pages(list[Route]):
         takes: type[BaseModel] | None = None,
         *,
         on: View,
-        asks: Callable[[Call], Question] | None = None,
+        asks: Callable[[Call], Question | None] | None = None,
     ) -> Callable[[Action], Action]:
         """Declares a POST from the page `on`, which is shown again if the form is refused.
 
@@ -61,10 +61,11 @@ class Pages(list[Route]):
         def declare(action: Action) -> Action:
             async def handle(call: Call) -> Response:
                 call.form_page = _address(origin, call)
+                is_confirmed = call.body.pop("confirmed", "") == "yes"
                 try:
                     call.input = from_pairs(takes, list(call.body.items())) if takes else None
-                    if asks and call.body.get("confirmed") != "yes":
-                        return _ask(call, asks(call))
+                    if asks and not is_confirmed and (question := asks(call)):
+                        return _ask(call, question)
                     outcome = await action(call)
                 except Refusal as refusal:
                     return await _show_again(origin, on, call, refusal)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 
 import jinja2
+import orjson
 
 from edge.common.times import SECOND
 from edge.web.assets import asset_url
@@ -36,6 +37,7 @@ TEMPLATES.globals["asset"] = asset_url
 TEMPLATES.filters.update(
     moment=_moment,
     counted=counted,
+    decoded=lambda fragment: orjson.loads(orjson.dumps(fragment)),
     shell=shlex.quote,
     segment=lambda text: quote(text, safe=""),
     hue=lambda name: zlib.crc32(name.encode()) % _HUES,

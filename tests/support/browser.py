@@ -116,8 +116,18 @@ class Tab(Proxy):
         form = self.locator("form").filter(has=self.button(button))
         for label, text in (fields or {}).items():
             await form.get_by_label(re.compile(f"^{re.escape(label)}")).fill(text)
+        await self.follow(self.button(button))
+
+    async def confirm(self, button, answer):
+        """Presses a button that must ask first, and then the button that says yes."""
+        await self.follow(self.button(button))
+        await expect(self.locator("h1")).to_have_text(re.compile(r"\?$"))
+        await self.follow(self.button(answer))
+
+    async def follow(self, control):
+        """Clicks it, and waits for the page that it leads to."""
         await self.evaluate("window.isOld = true")
-        await self.button(button).click()
+        await control.click()
         await self.wait_for_function("() => !window.isOld && document.readyState === 'complete'")
 
     async def check(self, name):

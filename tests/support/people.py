@@ -72,7 +72,7 @@ class Browser:
     def __init__(self, api):
         self.api, self.cookies = api, httpx.Cookies()
 
-    async def request(self, method, url, headers=None, **form):
+    async def request(self, method, url, /, headers=None, **form):
         request = self.api.http.build_request(method, url, data=form or None, headers=headers)
         self.cookies.set_cookie_header(request)
         response = await self.api.http.send(request)
