@@ -74,7 +74,7 @@ async def running_server(
             async with _tracing(settings.telemetry) as tracer, trio.open_nursery() as root:
                 root.start_soon(database.writer.run)
                 services = _services(settings, database, bootstrap, clock, root)
-                join(services.rooms, services.repos, root)
+                join(services.rooms, services.repos)
                 _start_sweepers(root, services)
                 server = Server(url, services, _acceptor(services, tracer))
                 server.present(certificate)
