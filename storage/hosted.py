@@ -77,11 +77,9 @@ def by_name(db: Db, repo_id: int, kind: HostedKind, name: str) -> Work | None:
     return first(Work, db, sql, repo_id, kind, name)
 
 
-def at_heads(db: Db, repo_id: int, stream: str, heads: Iterable[str]) -> list[Work]:
-    sql = f"""SELECT {_COLUMNS} FROM json_each(?)
-              CROSS JOIN hosted_work AS w INDEXED BY hosted_work_by_head
-              WHERE repo_id = ? AND head = value AND stream = ?"""
-    return rows(Work, db, sql, json_list(heads), repo_id, stream)
+def at_head(db: Db, repo_id: int, stream: str, head: str) -> list[Work]:
+    sql = f"{_SELECT} INDEXED BY hosted_work_by_head WHERE repo_id = ? AND head = ? AND stream = ?"
+    return rows(Work, db, sql, repo_id, head, stream)
 
 
 def streams_at(db: Db, repo_id: int, head: str) -> set[str]:

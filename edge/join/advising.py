@@ -59,7 +59,8 @@ async def advice(
     )
     intents = {path: Intent(path, subject.stream, _CHECKOUT) for path in checks}
     if any(map(_names_a_commit, checks.values())):
-        await ctx.git(partial(_drop_known_work, ctx, subject.head, checks, intents))
+        async with ctx.keeping_objects():
+            await ctx.git(partial(_drop_known_work, ctx, subject.head, checks, intents))
     advised = [advise(checks[path], intent, visit.now) for path, intent in intents.items()]
     loudest = sorted(filter(None, advised), key=lambda one: -one["severity"])
     given = [

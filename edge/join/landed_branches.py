@@ -4,10 +4,9 @@ In doubt it settles nothing, since that would silence a true warning. The develo
 settles the rest once it has fetched.
 """
 
-from edge.common.identities import AGENT, is_agent, own_agent_name, owner_of, principal_of
+from edge.common.identities import AGENT, own_agent_name, owner_of, principal_of
 from edge.join.readers import developer_key
 from edge.repos.room_side import Landed
-from edge.rooms.naming import Person
 from edge.rooms.settling import forget
 from edge.rooms.visit import Change
 from storage import branches, hosted, touches
@@ -15,39 +14,40 @@ from storage.branches import BranchFile
 from storage.touches import COMMIT_COVERS_MS
 
 
-def settle(change: Change, repo_id: int, landed: Landed) -> None:
-    db, room_id, proposal = change.db, change.room.id, landed.proposal
-    at_commits = [
+def settle(change: Change, repo_id: int, landed: Landed, path_keys: list[str]) -> list[BranchFile]:
+    """Gives the work on the landed files that is still unmerged."""
+    db, room_id, since = change.db, change.room.id, change.memory_start
+    on_its_files = branches.open_on_paths(db, room_id, since, path_keys)
+    at_its_commits = [
         file
-        for file in branches.open_at_commits(
-            db, room_id, change.memory_start, landed.arrival.commits
-        )
-        if landed.arrival.brought(file.commit_sha) and file.branch != proposal.stream
+        for file in branches.open_at_commits(db, room_id, since, landed.arrival.commits)
+        if landed.arrival.brought(file.commit_sha) and file.branch != landed.proposal.stream
     ]
-    settled = [file for file in at_commits if _is_all_committed(file, landed)]
-    finished: set[tuple[Person, str]] = set()
+    settled = {file: None for file in at_its_commits if _is_all_committed(file, landed)}
+    finished = []
 
-    if landed.arrival.written and not is_agent(key := developer_key(proposal.author)):
-        author = change.names.person(key)
+    if landed.arrival.written:
+        author = change.names.person(developer_key(landed.proposal.author))
         theirs = [
             file
-            for file in branches.open_on_paths(
-                db, room_id, change.memory_start, landed.arrival.written
-            )
-            if file.developer_key in author.keys and file.branch != proposal.stream
+            for file in on_its_files
+            if file.developer_key in author.keys and file.path_key in landed.arrival.written
         ]
-        names = {file.branch for file in at_commits if file.developer_key in author.keys}
+        names = {file.branch for file in at_its_commits if file.developer_key in author.keys}
         names |= {file.branch for file in theirs if _was_reworded(file, landed)}
-        names |= hosted.streams_at(db, repo_id, proposal.head) - {proposal.stream}
-        names = names or _branch_of_own_agent(theirs, proposal.author)
+        names |= hosted.streams_at(db, repo_id, landed.proposal.head)
+        names = names or _branch_of_own_agent(theirs, landed.proposal.author)
+        names.discard(landed.proposal.stream)
         for file in theirs:
             if file.branch in names and _is_in_an_unreported_commit(file, landed):
-                settled.append(file)
+                settled[file] = None
                 work = (file.developer_key, file.path_key, file.branch)
                 touches.mark_committed(db, room_id, work, landed.changeset, file.last_ts)
-        finished = {(author, name) for name in names}
+        finished = [(author, name) for name in sorted(names)]
+
     if settled or finished:
-        forget(change, list(dict.fromkeys(settled)), "merged", finished)
+        forget(change, list(settled), "merged", finished)
+    return [file for file in on_its_files if file not in settled]
 
 
 def _is_all_committed(file: BranchFile, landed: Landed) -> bool:

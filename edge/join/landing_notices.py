@@ -14,7 +14,8 @@ from edge.join.readers import developer_key, shown_name
 from edge.repos.room_side import Landed
 from edge.rooms.branches import is_remembered
 from edge.rooms.visit import Change, Visit
-from storage import branches, notices, touches
+from storage import notices, touches
+from storage.branches import BranchFile
 from storage.database import Database
 from storage.hosted import Work
 from storage.notices import Notice, Place
@@ -51,13 +52,12 @@ def leave(change: Change, landed: Landed, task: str, overlaps: Sequence[Overlap]
 
 
 def overlaps_in_checkouts(
-    change: Change, landed: Landed, path_keys: Sequence[str]
+    change: Change, landed: Landed, unmerged: list[BranchFile], path_keys: Sequence[str]
 ) -> Iterator[Overlap]:
-    """Call it once what has landed is settled."""
     db, room, stream = change.db, change.room, landed.proposal.stream
     # A landing on a side stream is news only to those who work on that stream.
     is_for_all = not is_remembered(room, stream)
-    for file in branches.open_on_paths(db, room.id, change.memory_start, path_keys):
+    for file in unmerged:
         if is_for_all or file.branch == stream:
             yield Place(file.developer_key, "branch", file.branch), file.path_key, file.file_path
     # Work on the default branch has no memory, so its recent edits stand for it.

@@ -68,7 +68,7 @@ class Ledger:
     def proposal_moved(self, proposal: Proposal, footprint: Footprint) -> None:
         earlier = self._find("proposal", proposal.id)
         task = earlier.task if earlier else ""
-        for same in hosted.at_heads(self._db, self._repo_id, proposal.stream, [proposal.head]):
+        for same in hosted.at_head(self._db, self._repo_id, proposal.stream, proposal.head):
             if same.kind == "workspace":
                 task = task or same.task
                 self._end(same, "proposed")
@@ -82,45 +82,42 @@ class Ledger:
         if work := self._find("proposal", proposal.id):
             self._end(work, "closed")
 
-    def stream_reached(self, stream: str, commits: Sequence[str]) -> None:
-        for work in hosted.at_heads(self._db, self._repo_id, stream, commits):
+    def stream_reached(self, stream: str, head: str) -> None:
+        for work in hosted.at_head(self._db, self._repo_id, stream, head):
             self._end(work, "landed")
 
     def landed(self, landed: Landed) -> None:
         proposal = landed.proposal
-        own = self._find("proposal", proposal.id)
-        files = hosted.files_of(self._db, own.id) if own else []
-        self.stream_reached(proposal.stream, landed.arrival.commits)
         path_keys = [match_key(path) for path in landed.changed_paths[:MOST_FILES]]
-        overlaps = self._thin_others(proposal.stream, files, path_keys)
+        files = defaultdict(list)
+        for file in hosted.files_among(self._db, self._repo_id, path_keys):
+            files[file.work_id].append(file)
+        if own := self._find("proposal", proposal.id):
+            self._end(own, "landed")
+        contents = {file.path_key: file.content for file in files.pop(own.id, ())} if own else {}
+        overlaps = []
+        for work_id, shared in files.items():
+            work = hosted.by_id(self._db, work_id)
+            if work.stream == proposal.stream and work.expires_ts > self._now:
+                overlaps += self._take_out_landed(work, shared, contents, landed.arrival.commits)
         if room := self._room:
-            landed_branches.settle(room, self._repo_id, landed)
-            overlaps += landing_notices.overlaps_in_checkouts(room, landed, path_keys)
+            unmerged = landed_branches.settle(room, self._repo_id, landed, path_keys)
+            overlaps += landing_notices.overlaps_in_checkouts(room, landed, unmerged, path_keys)
             landing_notices.leave(room, landed, own.task if own else "", overlaps)
 
-    def _thin_others(self, stream: str, landed: list[Shared], changed: list[str]) -> list[Overlap]:
-        """Takes from other work the files that have landed as it has them. Gives the other ones."""
-        contents = {file.path_key: file.content for file in landed}
-        shared = defaultdict(list)
-        for file in hosted.files_among(self._db, self._repo_id, changed):
-            shared[file.work_id].append(file)
-        overlaps = []
-        for work_id, files in shared.items():
-            work = hosted.by_id(self._db, work_id)
-            if work.stream != stream or work.expires_ts <= self._now:
-                continue
-            same = {file.path_key for file in files if contents.get(file.path_key) == file.content}
-            overlaps += [
-                (place_of(work), file.path_key, file.file_path)
-                for file in files
-                if file.path_key not in same
-            ]
-            if len(same) == work.files:
-                self._end(work, "landed")
-            elif same:
-                hosted.remove_files(self._db, self._repo_id, work.id, same)
-                self._announce(self._save(work._replace(files=work.files - len(same))), "updated")
-        return overlaps
+    def _take_out_landed(
+        self, work: Work, shared: list[Shared], contents: dict[str, str], commits: Sequence[str]
+    ) -> list[Overlap]:
+        """Drops the files that have landed just as this work has them, and gives the others."""
+        same = {file.path_key for file in shared if contents.get(file.path_key) == file.content}
+        if len(same) == work.files or work.head in commits:
+            self._end(work, "landed")
+            return []
+        if same:
+            hosted.remove_files(self._db, self._repo_id, work.id, same)
+            self._announce(self._save(work._replace(files=work.files - len(same))), "updated")
+        differing = (file for file in shared if file.path_key not in same)
+        return [(place_of(work), file.path_key, file.file_path) for file in differing]
 
     def _record(self, work: Work, footprint: Footprint, action: str) -> None:
         if footprint.files:
@@ -168,4 +165,4 @@ class Ledger:
     @cached_property
     def _room(self) -> Change | None:
         room = rooms.by_repo(self._db, self._edit.repo.name)
-        return self._rooms.change(self._edit.txn, room.id) if room else None
+        return self._rooms.change_to(self._edit.txn, room) if room else None

@@ -13,7 +13,7 @@ _LANDINGS = 3
 def fold_in(answer: Check, query: CheckQuery) -> None:
     """A lease becomes a claim, and the rest unmerged work, so none stops a strict client."""
     hosted = answer["hosted"]
-    leases = [_as_claim(work, query.hints) for work in hosted if work["kind"] == "lease"]
+    leases = [_as_claim(work) for work in hosted if work["kind"] == "lease"]
     # Such a client describes only the first of each list.
     answer["claims"] = leases + answer["claims"]
     answer["claimed"] = bool(answer["claims"])
@@ -26,7 +26,7 @@ def fold_in(answer: Check, query: CheckQuery) -> None:
         answer["conflict"] = bool(answer["holders"])
 
 
-def _as_claim(lease: Hosted, hints: bool) -> Claim:
+def _as_claim(lease: Hosted) -> Claim:
     terms = "shared lease"
     if lease["exclusive"]:
         terms = "exclusive lease: changes by others will not land while it is held"
@@ -34,7 +34,7 @@ def _as_claim(lease: Hosted, hints: bool) -> Claim:
         "id": lease["id"],
         "developer": lease["who"],
         "session_id": lease["id"],
-        "task": f"({terms}) {lease['task']}" if hints and lease["task"] else f"({terms})",
+        "task": f"({terms}) {lease['task']}" if lease["task"] else f"({terms})",
         "paths": lease["paths"],
         "symbols": [],
         "branch": None,

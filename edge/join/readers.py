@@ -1,5 +1,6 @@
 """Whose hosted work is whose, so that nobody is warned about their own."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from edge.common.identities import (
@@ -19,11 +20,13 @@ from storage.database import Db
 from storage.hosted import Work
 
 
+@lru_cache(maxsize=4096)  # the same few come up in check after check
 def shown_name(identity: str) -> str:
     """As a room names it: a person by their login, and an agent without its run."""
     return principal_of(identity).removeprefix(USER)
 
 
+@lru_cache(maxsize=4096)
 def developer_key(identity: str) -> str:
     """Who asks the room on its behalf. The hook of a person's own agent asks as that person."""
     return match_key(shown_name(owner_of(identity) or identity))

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import trio
-
 from edge.access.acts import Act
 from edge.common.agwp import agwp_pb2 as pb
 from edge.join import advising
@@ -19,7 +17,7 @@ from storage.proposals import Proposal
 from storage.workspaces import Workspace
 
 
-def join(all_rooms: Rooms, repos: Repos, _nursery: trio.Nursery | None = None) -> None:
+def join(all_rooms: Rooms, repos: Repos, _nursery: object = None) -> None:
     """Call it before either serves a request."""
     repos.room_side = _RoomSide(all_rooms)
 

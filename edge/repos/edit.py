@@ -76,7 +76,7 @@ class Edit:
         operation_id = str(details.get("operation_id", ""))
         move = Move(seq, stream.head, new_head, version, operation_id, self.actor, self.now, reason)
         streams.move(self.db, self.repo.id, stream.name, move)
-        self.ledger.stream_reached(stream.name, [new_head] if new_head else [])
+        self.ledger.stream_reached(stream.name, new_head)
         return stream._replace(head=new_head, version=version)
 
     def _then(self, effect: Callable[[], None]) -> None:

@@ -1,10 +1,8 @@
 """What a head would change on its stream, and what a landing has brought to one."""
 
+import re
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
-
-import pygit2
 
 from edge.common.paths import match_key
 from edge.common.times import SECOND
@@ -18,6 +16,7 @@ MOST_FILES = 10_000
 _MOST_COMMITS = 1000
 # Dating takes a comparison of trees for each commit, while other landings wait.
 _MOST_DATED = 50
+_DATES = re.compile(rb"\nauthor [^>]*> ?(\d{1,20}) \S+\ncommitter [^>]*> ?(\d{1,20}) ")
 
 
 class Footprint(NamedTuple):
@@ -56,24 +55,33 @@ def footprint(git: Git, onto: str, head: str) -> Footprint:
 
 def arrival(git: Git, base: str, head: str, *, dated: bool) -> Arrival:
     """`base` is the one merge base, or '' on an empty stream."""
-    if git.links(head).parents == [base] or head == base:
-        commits = [head]
-    else:
-        walker = git.repository.walk(head, pygit2.enums.SortMode.TOPOLOGICAL)
-        if base:
-            walker.hide(base)
-        commits = [str(commit.id) for commit in islice(walker, _MOST_COMMITS)]
+    commits = _commits(git, base, head)
     return Arrival(commits, _written(git, commits[:_MOST_DATED]) if dated else {})
+
+
+def _commits(git: Git, base: str, head: str) -> list[str]:
+    """Each before its parents. Most proposals are a plain line, which takes no process."""
+    commits = [head]
+    while head != base and len(commits) < _MOST_COMMITS:
+        parents = git.links(commits[-1]).parents
+        if parents in ([], [base]):
+            break
+        if parents[1:]:
+            span = head, *([f"^{base}"] if base else []), "--"
+            said = git.run("rev-list", "--topo-order", f"--max-count={_MOST_COMMITS}", *span)
+            return said.stdout.decode().split()
+        commits += parents
+    return commits
 
 
 def _written(git: Git, newest_first: Sequence[str]) -> dict[str, Written]:
     written: dict[str, Written] = {}
     for changeset in newest_first:
         tree, parents = git.links(changeset)
-        if len(parents) > 1:
+        if parents[1:]:
             continue
-        commit = git.repository[changeset].peel(pygit2.Commit)
-        when = Written(commit.author.time * SECOND, commit.commit_time != commit.author.time)
+        dates = _DATES.search(git.repository.odb.read(changeset)[1])
+        when = Written(int(dates[1]) * SECOND, dates[1] != dates[2]) if dates else Written(0, False)
         try:
             changed = changed_raw_paths(git, git.tree_of(parents[0]) if parents else "", tree)
         except TooManyChanges:

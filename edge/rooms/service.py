@@ -39,6 +39,10 @@ class Rooms:
     def change(self, txn: Transaction, room_id: int, naming: Naming = _AS_SENT) -> Change:
         room = rooms.by_id(txn.db, room_id)  # it may have changed while the write waited
         refuse_if_deleted(room)
+        return self.change_to(txn, room, naming)
+
+    def change_to(self, txn: Transaction, room: Room, naming: Naming = _AS_SENT) -> Change:
+        """For a room that was read in this transaction."""
         return Change(txn.db, room, txn.now, self._settings, self.live, naming, txn)
 
     async def apply_retention(self) -> None:
