@@ -17,9 +17,9 @@ from edge.web.hosted.code.patches import mode_change
 from edge.web.hosted.contents import is_picture
 from edge.web.hosted.visit import Visit
 
-# One answer's patches: a few screens' worth, which highlight in about 0.1 s.
+# One answer's patches: a few screens' worth, which highlight in about 50 ms.
 FILES_AT_ONCE = 20
-_AT_ONCE_BYTES = 40_000
+_AT_ONCE_BYTES = 24_000
 # A patch above the first limits is shown when asked for, and above the second only by Git.
 _LARGE_LINES, _LARGE_BYTES = 2000, 150_000
 _MOST_LINES = 20_000

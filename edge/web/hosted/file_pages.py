@@ -67,7 +67,7 @@ async def blame(call: Call) -> Response:
         rev=rev,
         path=blamed.path,
         streams=(await visit("Stream.List")).streams,
-        runs=[(run[0], texts[run[0].line - first :][: len(run)]) for run in runs],
+        runs=[(run[0], texts[run[0].line - first : run[-1].line - first + 1]) for run in runs],
         first=first,
         has_more=len(blamed.lines) > LINES_A_PAGE,
         page_length=LINES_A_PAGE,

@@ -32,6 +32,10 @@ class Filters(BaseModel):
     after: str = ""
 
 
+class Reading(DiffQuery):
+    seen: str = ""  # the head on the page that led here
+
+
 class Shown(BaseModel):
     head: str
     seq: int
@@ -69,7 +73,7 @@ async def list_proposals(call: Call) -> Response:
     return await visit.page("proposals", asked=asked, rows=rows, more=listed.next_page_token)
 
 
-@pages.view(PROPOSAL, Need.IDENTITY, DiffQuery)
+@pages.view(PROPOSAL, Need.IDENTITY, Reading)
 async def show_proposal(call: Call) -> Response:
     """The diff and every form are on one page, so both are of one head."""
     visit = Visit(call)
@@ -88,6 +92,7 @@ async def show_proposal(call: Call) -> Response:
         changes=changes,
         commits=commits,
         commit_count=commit_count if commit_count < MAX_PAGE else f"{MAX_PAGE}+",
+        seen=call.input.seen,
         last_reviewed=own[-1] if own else proposal.head,
         task=proposal.task_id and await visit.find("Agent.GetTask", id=proposal.task_id),
         anchor_of=anchor_of,

@@ -52,8 +52,10 @@ export function followChanges(changes) {
     { rootMargin: "300px 0px 2000px" },
   );
   for (const file of files.filter(waits)) {
-    // About its real height, so that the scroll bar tells the truth.
-    patchOf(file).style.minHeight = `${(Number(file.dataset.lines) + 7) * LINE_PIXELS}px`;
+    // About its real height, so that few files are near at once and the page hardly shifts.
+    const height = (Number(file.dataset.lines) + 7) * LINE_PIXELS;
+    patchOf(file).style.minHeight = `${height}px`;
+    file.style.containIntrinsicHeight = `auto ${height + 2 * LINE_PIXELS}px`;
     watcher.observe(file);
   }
 

@@ -34,7 +34,9 @@ function keepDraft(draft) {
 
   const menu = draft.closest("details");
   menu.addEventListener("toggle", () => menu.open && draft.focus({ preventScroll: true }));
-  document.getElementById("changes")?.addEventListener("click", (event) => {
+  const changes = document.getElementById("changes");
+  changes?.classList.add("quotable");
+  changes?.addEventListener("click", (event) => {
     const number = event.target;
     if (!number.matches(".diff .num:not(:empty)")) return;
     event.stopPropagation(); // a click outside a menu would close it

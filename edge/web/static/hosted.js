@@ -8,11 +8,7 @@ if (changes) followChanges(changes);
 const toolbar = document.querySelector(".toolbar");
 if (toolbar) followProposal(toolbar);
 
-// On a phone, the current tab may be off the edge.
-const tab = document.querySelector(".tabs [aria-current]");
-if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - tab.parentElement.clientWidth / 2;
-
-// A line's number is a link to it. The query chooses the page of a long file.
+// A line's number is a link to it.
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".source tr[id] > .num")) location.replace(`#${target.parentElement.id}`);
 });

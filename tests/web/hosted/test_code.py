@@ -3,7 +3,9 @@
 import difflib
 import html
 import re
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,6 +17,7 @@ from edge.web.hosted.code.jobs import Job
 from edge.web.hosted.code.lexing import lexer_for
 from edge.web.hosted.code.markup import as_html, unlexed
 from edge.web.hosted.code.patches import mode_change
+from tests.support.time import eventually
 
 WORDS = ["x", "def f():", " = ", '"""', "<b>", "&amp;", "/*", "*/", "\t", "é", "-- ", "@@ -1 +1 @@"]
 lines = st.lists(st.lists(st.sampled_from(WORDS), max_size=5).map("".join), max_size=25)
@@ -107,3 +110,16 @@ async def test_a_worker_that_dies_leaves_the_text_plain(caplog):
     highlight = Highlighter([sys.executable, "-c", ""])
     assert await highlight(Job("source", "a.py", (["x < 1"], True))) == [["x &lt; 1"]]
     assert "highlighting failed" in caplog.text
+
+
+async def test_an_idle_worker_ends_and_another_starts_when_needed():
+    says_its_id = "import os, sys\nfor _ in sys.stdin: print([os.getpid()], flush=True)"
+    highlight = Highlighter([sys.executable, "-c", says_its_id], idle_seconds=0.05)
+    (first,) = await highlight(Job("source", "", ()))
+    await eventually(lambda: not Path(f"/proc/{first}").exists())
+    assert await highlight(Job("source", "", ())) != [first]
+
+
+def test_the_server_does_not_load_pygments_lexers():
+    check = "import sys, edge.server.wiring; sys.exit('pygments.lexer' in sys.modules)"
+    assert subprocess.run([sys.executable, "-I", "-c", check]).returncode == 0

@@ -76,7 +76,7 @@ async def test_a_page_keeps_up_but_never_approves_a_head_that_it_did_not_show(sh
     await tab.shows("nothing was done")
     assert len(await shop.reviews(proposal)) == 1
     await expect(tab.get_by_label("Your review")).to_have_value("Looks right.")
-    await tab.keyboard.press("Escape")
+    await expect(tab.button("Approve")).to_be_hidden()
     await tab.shows("1 file conflicts with main")
     await tab.check("proposal-conflicted")
     await tab.link("See what is new").click()
@@ -110,6 +110,8 @@ async def test_a_long_diff_loads_as_it_is_read(empty_shop, alice):
     await tab.goto(f"{HOME}/proposals/{proposal}")
     await expect(first.locator(".split")).to_be_hidden()
     await tab.shows("1 viewed")
+    await tab.button("Load every file").click()
+    await expect(tab.locator("[data-state=waiting]")).to_have_count(0)
     await tab.link("Show this large diff").click()
     await expect(tab.locator(".file").nth(1).locator(".code.add")).to_have_count(2001)
     await shop.update(proposal, {"a.py": "changed again\n"})

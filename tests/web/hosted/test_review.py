@@ -1,11 +1,13 @@
 """What a proposal's page says, and what its forms do."""
 
+import html
 import re
 
 import pytest
 
+from tests.support.agwp import REPO
 from tests.support.people import alert_in
-from tests.web.hosted.shop import CART, TAX_CHANGE, TESTS_REQUIRED, words_of
+from tests.web.hosted.shop import CART, TAX_CHANGE, TESTS_REQUIRED, Shop, words_of
 
 
 @pytest.fixture
@@ -180,12 +182,14 @@ async def test_no_file_of_a_huge_proposal_goes_unmentioned(shop, dana):
     proposal = await shop.propose(files)
     first = await dana.get(f"/proposals/{proposal}")
     assert "More files have changed than one page holds" in first.text
-    rest = await dana.get(
-        f"/proposals/{proposal}" + re.search(r'(\?start=[^"#]+)#changes">Next', first.text)[1]
-    )
+    onwards = html.unescape(re.search(r'(\?[^"#]+)#changes">Next', first.text)[1])
+    rest = await dana.get(f"/proposals/{proposal}{onwards}")
     assert paths_in(first) + paths_in(rest) == sorted(set(files) - {"src/cart.py"})
     assert "src/cart.py → src/basket.py" in words_of(rest)
     assert "too large for a page" in words_of(rest)
+    assert "has changed since" not in words_of(rest)
+    await shop.update(proposal, {"f/000": "slipped in behind the reader\n"})
+    assert "has changed since you last saw it" in await dana.read(f"/proposals/{proposal}{onwards}")
 
 
 async def test_proposals_are_filtered_and_paged(shop, dana):
@@ -201,3 +205,14 @@ async def test_proposals_are_filtered_and_paged(shop, dana):
     assert re.findall(r"Number \d+", await dana.read(older[1].replace("&amp;", "&"))) == [
         "Number 0"
     ]
+
+
+async def test_the_rooms_advice_is_shown_to_those_who_can_open_the_room(api):
+    room, shop = await api.create_room(repo=REPO), Shop(api)
+    await shop.create()
+    await shop.fill()
+    dana, proposal = await shop.viewer("dana", "writer"), await shop.propose(TAX_CHANGE)
+    await room.claim("erin", "src/cart.py", task="rework the cart")
+    assert "rework the cart" in await dana.read(f"/proposals/{proposal}")
+    outsider = await (await shop.viewer("rita", "reader")).read(f"/proposals/{proposal}")
+    assert ("rework the cart" in outsider, "Room board" in outsider) == (False, False)

@@ -8,7 +8,7 @@ import logging
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -26,8 +26,10 @@ _STUCK_SECONDS = 20
 
 
 class Highlighter:
-    def __init__(self, command: Sequence[str] = _COMMAND) -> None:
-        self._command = command
+    def __init__(
+        self, command: Sequence[str] = _COMMAND, idle_seconds: float = _IDLE_SECONDS
+    ) -> None:
+        self._command, self._idle_seconds = command, idle_seconds
         self._one_at_a_time = trio.CapacityLimiter(1)
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
@@ -62,10 +64,10 @@ class Highlighter:
         process.stdin.write(orjson.dumps([tuple(job) for job in jobs]) + b"\n")
         process.stdin.flush()
         results: list[Any] = orjson.loads(process.stdout.readline())
-        self._after(_IDLE_SECONDS, self.stop)
+        self._after(self._idle_seconds, self.stop)
         return results
 
-    def _after(self, seconds: float, action: Any) -> None:
+    def _after(self, seconds: float, action: Callable[[], None]) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer = threading.Timer(seconds, action)

@@ -1,6 +1,5 @@
 """The process that highlights: a line of JSON jobs in, a line of their results out."""
 
-import os
 import signal
 import sys
 import time
@@ -22,7 +21,6 @@ class _OutOfTime(BaseException):
 
 
 def main() -> None:
-    os.nice(5)  # checks come first
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # it ends when the server closes its input
     signal.signal(signal.SIGPROF, _interrupt)
     for request in sys.stdin.buffer:
