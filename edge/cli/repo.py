@@ -38,6 +38,7 @@ def create(client: "Client", as_json: bool, **fields: str | None) -> None:
         click.echo("  git push signalbox --all && git push signalbox --tags")
         click.echo("Its room warns agents of each other's work. Each developer runs, in a clone:")
         click.echo(f"  signalbox login --server {visible_line(client.url)} && signalbox init")
+        click.echo("  signalbox git-hook install  # so that a landing knows your branch")
         click.echo("For a tool that needs a room key:")
         click.echo(f"  signalbox room rotate --room {visible_line(made['name'])}")
 

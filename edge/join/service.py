@@ -17,7 +17,7 @@ from storage.proposals import Proposal
 from storage.workspaces import Workspace
 
 
-def join(all_rooms: Rooms, repos: Repos, _nursery: object = None) -> None:
+def join(all_rooms: Rooms, repos: Repos) -> None:
     """Call it before either serves a request."""
     repos.room_side = _RoomSide(all_rooms)
 
