@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from edge.client.changes.edits import EditReport, read_text, report_of
-from edge.client.hook import editors, originals, strict, sweeping
+from edge.client.hook import commits, editors, originals, strict, sweeping
 from edge.client.hook.contract import FileChange
 from edge.client.hook.deciding import Note, file_key, reader_key
 from edge.client.hook.scene import Scene, failing_open
@@ -41,6 +41,7 @@ def report_command(scene: Scene) -> list[Note]:
         for path, summary, symbols in changes:
             with failing_open(scene.home, "report"):  # one refused path must not lose the rest
                 _send_change(scene, "Bash", path, EditReport(summary, symbols, None))
+        commits.report_if_committed(scene)
 
     scene.later("report", send)
     with scene.session.open() as facts:
