@@ -13,12 +13,16 @@ from edge.cli.output import print_answer
 if TYPE_CHECKING:
     from config.host_files import HostFile
 
-_NEXT_STEPS = """
+_FIRST_STEPS = """
 Then, as root:
   systemd-sysusers
   systemctl daemon-reload
   systemctl enable --now signalbox.service signalbox-backup.timer
   signalbox user add NAME --admin"""
+_UPGRADE_STEPS = """
+If Signalbox is running, then, as root:
+  systemctl daemon-reload
+  systemctl try-restart signalbox signalbox-runner signalbox-queue"""
 # The units have these hidden or private, so nothing in them could be started.
 _OUT_OF_SIGHT = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
@@ -85,7 +89,8 @@ def install(program: str, root: Path, overwrite: bool, as_json: bool) -> None:
         click.echo(f"{outcome:<10}{path}")
     if not (root / program.lstrip("/")).exists():
         click.echo(f"\nThe units start {program}: put it there, or name another with --program.")
-    click.echo(_NEXT_STEPS)
+    is_first = all(outcomes[path] == "written" for path in placed if path.suffix == ".service")
+    click.echo(_FIRST_STEPS if is_first else _UPGRADE_STEPS)
 
 
 def _outcome(path: Path, file: "HostFile") -> str:

@@ -78,6 +78,7 @@ def test_a_second_run_keeps_what_the_operator_changed(install, tmp_path):
     secrets, unit = tmp_path / "etc/signalbox/secrets.toml", tmp_path / "etc/systemd/system"
     before = secrets.read_text()
     assert set(outcomes(install("--json")).values()) == {"current", "kept"}
+    assert "systemctl try-restart" in install().stdout
 
     (unit / "signalbox.service").write_text("edited")
     (unit / "signalbox.socket").unlink()

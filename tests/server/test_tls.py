@@ -5,7 +5,7 @@ import signal
 import socket
 import ssl
 import time
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 
 import httpx
 import pytest
@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives import serialization
 
 from config.loader import SettingsError
 from config.settings import TlsSettings
+from edge.server.stack import STALL_SECONDS
 from edge.server.tls import load_certificate
 from tests.support.server import answer_of, bearer, serving
 from tests.support.time import eventually
@@ -131,6 +132,23 @@ async def test_a_handshake_that_stalls_is_closed(api, clock):
         assert await read_to_end(stream) == b""
 
 
+async def test_a_reader_that_has_stopped_does_not_hold_up_a_stop(tmp_path, clock, issued):
+    files = {"certificate": issued.certificate, "key": issued.key}
+    async with AsyncExitStack() as outlasting, serving(tmp_path / "data", clock, tls=files) as api:
+        raw = await outlasting.enter_async_context(await connect(api.port, receive_buffer=4096))
+        api.http = await outlasting.enter_async_context(
+            httpx.AsyncClient(base_url=api.url, verify=issued.trust, trust_env=False)
+        )
+        room, stream = await api.create_room(), encrypted(raw, issued)
+        await stream.send_all(request_head("GET", "/api/v1/stream", room.headers))
+        await read_until(stream, b"hello")
+        while api.services.feed.budget.in_use:  # until it is dropped for being behind
+            await room.edit("alice", symbols=[f"{n:0120}" for n in range(500)])
+        stopping = trio.current_time()
+        clock.trio.rate = 20
+    assert trio.current_time() - stopping < STALL_SECONDS
+
+
 async def test_a_call_that_was_shaking_hands_at_a_stop_is_answered(tmp_path, clock, issued):
     async def call_late(port, task_status):
         async with await connect(port) as raw:
@@ -166,7 +184,9 @@ async def test_records_may_arrive_in_pieces_and_a_close_is_announced(api, issued
 
 @pytest.mark.parametrize("ending", ["goodbye", "garbage", "reset"])
 async def test_however_a_client_leaves_its_stream_is_freed(api, issued, ending):
-    async with httpx.AsyncClient(base_url=api.url, verify=issued.trust) as api.http:
+    async with httpx.AsyncClient(
+        base_url=api.url, verify=issued.trust, trust_env=False
+    ) as api.http:
         room = await api.create_room()
     raw = await connect(api.port)
     stream = encrypted(raw, issued)
