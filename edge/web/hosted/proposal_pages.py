@@ -62,8 +62,8 @@ async def list_proposals(call: Call) -> Response:
     )
     queued: set[str] = set()
     for stream in {one.stream for one in listed.proposals if one.state == "open"}:
-        entries = (await visit("Integration.ListQueue", stream=stream)).entries
-        queued.update(entry.proposal for entry in entries if entry.state == "queued")
+        if queue := await visit.find("Integration.ListQueue", stream=stream):  # it may be deleted
+            queued.update(entry.proposal for entry in queue.entries if entry.state == "queued")
     rows = []
     for proposal in listed.proposals:
         reviews = (await visit("Proposal.Get", id=proposal.id)).reviews
@@ -116,9 +116,17 @@ async def _fork_point(visit: Visit, proposal: pb.Proposal) -> str:
         onto = await _head_before(visit, proposal.stream, landed)
     else:
         stream = await visit.find("Stream.ReadHead", stream=proposal.stream)
-        onto = stream.head if stream else await _first_parent(visit, proposal.head)
+        stream = stream or await _default_stream(visit)
+        onto = stream.head
     found = onto and await visit.find("History.MergeBase", a=onto, b=proposal.head)
     return found.bases[0] if found and found.bases else EMPTY_TREE
+
+
+async def _default_stream(visit: Visit) -> pb.Stream:
+    """It stands in for one that has been deleted."""
+    name = (await visit("Repository.Describe")).default_stream
+    stream: pb.Stream = await visit("Stream.ReadHead", stream=name)
+    return stream
 
 
 async def _head_before(visit: Visit, stream: str, landed: str) -> str:

@@ -65,10 +65,14 @@ async def standing_of(visit: Visit, proposal_id: str) -> Standing:
     proposal = found.proposal
     signed = await visit.find("Agent.ListProvenance", changeset=proposal.head)
     standing = Standing(seq, proposal, found.reviews, signed.entries if signed else [])
-    if proposal.state == "open":
+    if proposal.state != "open":
+        standing.checks = await _past_checks(visit, proposal.id)
+    elif await visit.find("Stream.ReadHead", stream=proposal.stream):
         await _add_prospects(visit, standing)
     else:
-        standing.checks = await _past_checks(visit, proposal.id)
+        remedy = "Push that branch again, or close this and propose it for another."
+        standing.obstacles = [Obstacle(f"{proposal.stream} has been deleted", remedy, True)]
+        standing.may_close = visit.can("proposal.close")
     return standing
 
 

@@ -4,6 +4,7 @@ import html
 import re
 
 import pytest
+import trio
 
 from tests.support.agwp import REPO
 from tests.support.people import alert_in
@@ -216,3 +217,16 @@ async def test_the_rooms_advice_is_shown_to_those_who_can_open_the_room(api):
     assert "rework the cart" in await dana.read(f"/proposals/{proposal}")
     outsider = await (await shop.viewer("rita", "reader")).read(f"/proposals/{proposal}")
     assert ("rework the cart" in outsider, "Room board" in outsider) == (False, False)
+
+
+async def test_a_proposal_whose_stream_was_deleted_can_be_found_and_closed(shop, dana):
+    await shop.admin("Stream.Create", name="old", from_rev="main")
+    proposal = await shop.propose(TAX_CHANGE, stream="old")
+    remote = f"{shop.api.url}/git/{REPO}.git"
+    header = f"http.extraHeader=Authorization: Bearer {shop.admin.token}"
+    await trio.to_thread.run_sync(shop.history.git, "-c", header, "push", remote, ":old")
+    assert proposal in (await dana.get("/proposals")).text
+    shown = await dana.get(f"/proposals/{proposal}")
+    assert ("old has been deleted" in shown.text, paths_in(shown)) == (True, list(TAX_CHANGE))
+    await dana.post(f"/proposals/{proposal}/close", confirmed="yes")
+    assert "Closed without landing" in await dana.read(f"/proposals/{proposal}")
