@@ -77,7 +77,8 @@ async def keys(call: Call, made: TokenMade | None = None) -> Response:
     viewer, now, database = call.principal, call.services.clock(), call.services.database
     tokens = await database.read(lambda db: personal_tokens.listed(db, viewer, now))
     rooms = await database.read(lambda db: directory.rooms_of(db, viewer)) if made else []
-    reached = [room for room in rooms if made and room.repo in (made["repos"] or [room.repo])]
+    limit = made["repos"] if made else None
+    reached = [room for room in rooms if not limit or room.repo in limit]
     return page(call, "keys.html", tokens=tokens, made=made, rooms=reached)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ from edge.core.errors import Refusal
 from edge.web.answers import error_page, page, redirect
 
 View = Callable[[Call], Awaitable[Response]]
+V = TypeVar("V", bound=View)
 # Gives a response, or a sentence to show on the page that the form was on.
 Action = Callable[[Call], Awaitable[Response | str]]
 
@@ -33,12 +34,12 @@ class Pages(list[Route]):
     """A module's pages. In a path, `<ref>` names the room for a need that is about one."""
 
     def view(
-        self, path: str, need: Need, takes: type[BaseModel] | None = None
-    ) -> Callable[[View], View]:
+        self, path: str, need: Need, takes: type[BaseModel] | None = None, **options: Any
+    ) -> Callable[[V], V]:
         """Declares a GET, which must change nothing. `takes` is the model of its query string."""
 
-        def declare(view: View) -> View:
-            self._add("GET", path, need, view, takes)
+        def declare(view: V) -> V:
+            self._add("GET", path, need, view, takes, **options)
             return view
 
         return declare
@@ -79,10 +80,26 @@ class Pages(list[Route]):
         return declare
 
     def _add(
-        self, method: str, path: str, need: Need, handle: View, takes: type[BaseModel] | None
+        self,
+        method: str,
+        path: str,
+        need: Need,
+        handle: View,
+        takes: type[BaseModel] | None,
+        **options: Any,
     ) -> None:
         self.append(
-            Route(method, path, "", need, handle, takes, prefixes=UNVERSIONED, page=error_page)
+            Route(
+                method,
+                path,
+                "",
+                need,
+                handle,
+                takes,
+                prefixes=UNVERSIONED,
+                page=error_page,
+                **options,
+            )
         )
 
 

@@ -44,6 +44,7 @@ def routes(api_routes: list[Route]) -> Pages:
     """The documents are asked of their own routes, so that the pages cannot differ from them."""
     served = {prefix + route.path: route for route in api_routes for prefix in route.prefixes}
     pages = Pages()
+    laid_out: dict[str, Markup] = {}
 
     @pages.view("/reference", Need.NOTHING)
     async def first_api(call: Call) -> Response:
@@ -54,15 +55,16 @@ def routes(api_routes: list[Route]) -> Pages:
         api = call.path_values["api"]
         if api not in _DOCUMENTS:
             raise Refusal(Code.not_found, "There is no such API.")
-        response = cast(Response, await served[_DOCUMENTS[api]].handle(call))
-        document = orjson.loads(await response.get_data())
-        content = await trio.to_thread.run_sync(_laid_out, document)
-        return page(call, "reference.html", api=api, source=_DOCUMENTS[api], content=content)
+        if api not in laid_out:
+            response = cast(Response, await served[_DOCUMENTS[api]].handle(call))
+            document = orjson.loads(await response.get_data())
+            laid_out[api] = await trio.to_thread.run_sync(_lay_out, document)
+        return page(call, "reference.html", api=api, source=_DOCUMENTS[api], content=laid_out[api])
 
     return pages
 
 
-def _laid_out(document: Json) -> Markup:
+def _lay_out(document: Json) -> Markup:
     components = document["components"]
     text = render(
         "reference_content.html",

@@ -63,15 +63,16 @@ async def accounts(api):
 
 async def test_a_browser_signs_in_and_approves_a_machine(api, github, tmp_path):
     browser = Browser(api)
-    assert "/auth/github/start" in (await browser.request("GET", "/login")).text
-    started = await browser.request("GET", "/auth/github/start")
+    start = "/auth/github/start?next=%2Fkeys"
+    assert start in (await browser.request("GET", "/login?next=/keys")).text
+    started = await browser.request("GET", start)
     assert started.status_code == 303
     assert "HttpOnly" in started.headers["set-cookie"]
     assert not await is_signed_in(browser)
 
     callback = github.authorize(started.headers["location"], github.user("Alice"))
     assert callback.copy_with(query=None) == f"{api.url}/auth/github/callback"
-    assert (await browser.request("GET", callback)).headers["location"] == "/"
+    assert (await browser.request("GET", callback)).headers["location"] == "/keys"
     machine = await browser.approve_machine()
     assert answer_of(await machine.call("GET", "/api/whoami"))["login"] == "alice"
 

@@ -4,7 +4,7 @@ import pytest
 
 from edge.core.frames import CloseCode
 from tests.support.browser import expect
-from tests.support.people import add_person, as_admin
+from tests.support.people import Browser, add_person, as_admin
 from tests.support.time import eventually
 from tests.web.scenes import an_hour_of_work, hosted_work
 
@@ -62,6 +62,9 @@ async def test_a_full_board_and_resolving_a_collision(api, as_alice, shop, clock
     )
     await expect(tab.locator("li.lane")).to_contain_text(["24 edits"] * 3)
     await tab.check("board")
+    clock.advance(minutes=25)
+    await expect(panel(tab, "latest")).to_contain_text("indexer had a lease lapse on src/search")
+    await expect(panel(tab, "holds").locator("li")).to_have_count(1)
 
     await tab.follow(tab.link("Resolve src/cart/totals.py"))
     await tab.shows("Let coupons stack with sale prices")
@@ -72,8 +75,9 @@ async def test_a_full_board_and_resolving_a_collision(api, as_alice, shop, clock
     still = [found["file_path"] for found in (await shop.read("/collisions"))["collisions"]]
     assert still == ["src/api/checkout.py"]
 
+    await shop.edit("bob")
     await tab.goto("/")
-    await tab.shows("3 people at work")
+    await tab.shows("1 person at work")
     await tab.shows("The storefront and its checkout")
     await tab.check("home")
 
@@ -129,3 +133,16 @@ async def test_a_board_stops_when_its_access_ends(api, window, shop, ending):
         await as_admin(api, "DELETE", "/rooms", room=shop)
     await expect(tab.get_by_role("alert")).to_contain_text("this room is closed to you")
     assert api.services.feed.budget.in_use == 0
+
+
+async def test_a_crowded_board_folds_what_does_not_fit(api, shop):
+    for number in range(60):
+        for name in ("bob", f"person-{number % 15}"):
+            await shop.edit(name, f"src/{number}.py", session_id=f"session-{number}")
+    await add_person(api, "alice", "writer")
+    browser = Browser(api)
+    await browser.sign_in("alice")
+    drawn = (await browser.request("GET", f"/r/{shop.ref}/panels?minutes=480")).text
+    folds = re.findall(r"<summary>(.*?)</summary>", drawn)
+    assert (folds[:2], folds[-1]) == (["54 more", "58 more sessions"], "4 more")
+    assert (drawn.count("/collision?"), "lists the other 6." in drawn) == (54, True)

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from edge.common.paths import match_key
 from edge.common.shapes import Presence
+from edge.common.times import MINUTE
 from edge.join.board import activity
 from edge.rooms import answers
 from edge.rooms.collisions import contest_on
@@ -16,7 +17,8 @@ from edge.rooms.visit import Visit
 from edge.web.board import latest, timeline
 from edge.web.templating import render
 
-_SESSIONS_EACH, _FILES_EACH = 8, 4
+_SESSIONS_EACH, _FILES_EACH = 12, 3
+_LATELY_MS = 5 * MINUTE
 _PRESENT_FIRST: list[Presence] = ["active", "idle", "stale", "ended"]
 
 
@@ -65,9 +67,8 @@ def _can_resolve(visit: Visit, minutes: int, hot: answers.HotFile) -> bool:
     """A contest with hosted work ends with that work. One between developers can be resolved."""
     if "hosted" not in hot:
         return True
-    return bool(
-        contest_on(visit, match_key(hot["file_path"]), visit.window(minutes)[1]).colliding()
-    )
+    _, since = visit.window(minutes)
+    return bool(contest_on(visit, match_key(hot["file_path"]), since).colliding())
 
 
 def _team(sessions: list[answers.Session], colliding: set[str]) -> list[Teammate]:
@@ -83,7 +84,10 @@ def _teammate(newest_first: list[answers.Session], colliding: set[str]) -> Teamm
     newest = newest_first[0]
     # A commit is a session that ends at once, so ended ones are shown only in place of none.
     current = [session for session in newest_first if not session["ended"]] or [newest]
-    shown = sorted(current[:_SESSIONS_EACH], key=lambda session: session["session_id"])
+    lately = newest["last_seen_ts"] - _LATELY_MS
+    shown = sorted(
+        current[:_SESSIONS_EACH], key=lambda one: (one["last_seen_ts"] < lately, one["session_id"])
+    )
     return Teammate(
         newest["developer"],
         newest["presence"],

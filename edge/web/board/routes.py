@@ -80,7 +80,7 @@ async def fresh_panels(call: Call) -> Response:
     return html(call, await pacers[call.input.minutes].fresh(partial(_draw, call)))
 
 
-@pages.view("/r/<ref>/stream", Need.ROOM)
+@pages.view("/r/<ref>/stream", Need.ROOM, stream="sse")
 async def stream(call: Call) -> Response:
     """It replays nothing: a board that has missed something asks for its panels."""
     respond = partial(TrioResponse, headers=SSE_HEADERS, content_type="text/event-stream")

@@ -10,6 +10,11 @@ setInterval(() => document.hidden || wordTimes(), 1000);
 // This page answers a form, which a reload must not send again.
 if (standsFor) history.replaceState(null, "", standsFor);
 
+// On a phone these tables stack their cells, so each needs its column's name.
+for (const cell of document.querySelectorAll(".stacks td:not(:first-child, .actions)")) {
+  cell.dataset.label = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;
+}
+
 async function copy(button) {
   const text = button.previousElementSibling;
   if (navigator.clipboard) {

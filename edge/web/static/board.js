@@ -5,6 +5,8 @@ import { morph } from "./morph.js";
 import { setServerTime, wordTimes } from "./times.js";
 
 const BETWEEN_DRAWINGS_MS = 400;
+// Rows that come faster than this are added together, with one layout for all of them.
+const BETWEEN_ROWS_MS = 60;
 const POLL_MS = 3000;
 // Presence fades without any event.
 const REDRAW_MS = 30_000;
@@ -26,6 +28,10 @@ let state, source, streamTimer, redrawTimer;
 let retryMs = RETRY_MS.first;
 let isDrawing = false;
 let isStale = false;
+let isAdding = false;
+let waitingRows = [];
+
+const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 function show(next) {
   if (state === next || state === "ended") return;
@@ -40,13 +46,25 @@ function parse(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   wordTimes(template.content);
-  return template.content.firstElementChild;
+  return [...template.content.children];
 }
 
 function addRows(list, rows) {
   const known = new Set([...list.children].map((row) => row.dataset.key));
   list.prepend(...rows.filter((row) => !known.has(row.dataset.key)));
   while (list.children.length > list.dataset.most) list.lastElementChild.remove();
+}
+
+async function addWaitingRows() {
+  if (isAdding) return;
+  isAdding = true;
+  while (waitingRows.length) {
+    const list = panels.querySelector("#latest");
+    addRows(list, parse(waitingRows.slice(-list.dataset.most).reverse().join("")));
+    waitingRows = [];
+    await pause(BETWEEN_ROWS_MS);
+  }
+  isAdding = false;
 }
 
 function draw(fresh) {
@@ -65,8 +83,9 @@ async function fetchPanels() {
   const answer = await fetch(`${room}/panels${location.search}`, { redirect: "manual", signal });
   if (answer.type === "opaqueredirect" || [403, 404, 410].includes(answer.status)) return end();
   if (!answer.ok) throw new Error(`status ${answer.status}`);
-  const fresh = parse(await answer.text());
+  const [fresh] = parse(await answer.text());
   setServerTime(Number(fresh.dataset.now));
+  await pause(0); // rows and keys get a turn between the two larger steps
   draw(fresh);
 }
 
@@ -77,7 +96,7 @@ async function redraw() {
   while (isStale && !document.hidden && state !== "ended") {
     isStale = false;
     await fetchPanels().catch(lose);
-    await new Promise((resume) => setTimeout(resume, BETWEEN_DRAWINGS_MS));
+    await pause(BETWEEN_DRAWINGS_MS);
   }
   isDrawing = false;
   scheduleRedraw();
@@ -119,7 +138,8 @@ const onMessage = {
     if (missedSome) redraw();
   },
   change({ row }) {
-    if (row) addRows(panels.querySelector("#latest"), [parse(row)]);
+    if (row) waitingRows.push(row);
+    addWaitingRows();
     redraw();
   },
   full() {
@@ -148,3 +168,4 @@ addEventListener("offline", lose);
 // A page that the browser keeps for its Back button must not keep a stream.
 addEventListener("pagehide", () => reconnectIn(RETRY_MS.first));
 connect();
+scheduleRedraw();
