@@ -32,6 +32,7 @@ _SELECT = f"SELECT {', '.join(Job._fields)} FROM jobs"
 _FIXED = Job._fields.index("updated_at_ms")
 _UPDATE = f"""UPDATE jobs SET {", ".join(f"{name} = ?" for name in Job._fields[_FIXED:])},
               result = ? WHERE id = ?"""
+_WITH_OUTPUT = "SELECT seq FROM jobs WHERE result != '' AND updated_at_ms < ?"
 
 
 def add(db: Db, job: Job) -> None:
@@ -50,6 +51,16 @@ def whole_result(db: Db, job_id: str) -> str:
     return str(value(db, "SELECT result FROM jobs WHERE id = ?", job_id))
 
 
+def has_output_before(db: Db, cutoff: int) -> bool:
+    return bool(value(db, f"{_WITH_OUTPUT} LIMIT 1", cutoff))
+
+
+def drop_output_before(db: Db, cutoff: int, limit: int) -> int:
+    """The brief result stays."""
+    sql = f"UPDATE jobs SET result = '' WHERE seq IN ({_WITH_OUTPUT} LIMIT ?)"
+    return run(db, sql, cutoff, limit)
+
+
 def of_candidate(db: Db, repo_id: int, proposal: str, tree: str, version: int) -> dict[str, Job]:
     """By the name of the check."""
     sql = f"{_SELECT} WHERE repo_id = ? AND proposal = ? AND tree_id = ? AND policy_version = ?"
@@ -57,14 +68,17 @@ def of_candidate(db: Db, repo_id: int, proposal: str, tree: str, version: int) -
 
 
 def unfinished(db: Db, repo_id: int, proposal: str) -> list[Job]:
-    sql = f"{_SELECT} WHERE repo_id = ? AND proposal = ? AND state IN ('queued', 'claimed')"
+    sql = f"{_SELECT} WHERE repo_id = ? AND proposal = ? AND +state IN ('queued', 'claimed')"
     return rows(Job, db, sql, repo_id, proposal)
 
 
 def newest(db: Db, repo_id: int, state: str, proposal: str, limit: int) -> list[Job]:
     """An empty filter matches all."""
-    sql = f"""{_SELECT} WHERE repo_id = ? AND ? IN ('', state)
-              AND {"proposal = ?" if proposal else "? = ''"} ORDER BY seq DESC LIMIT ?"""
+    if proposal:  # the `+` keeps SQLite from walking every job to spare itself a sort
+        chosen = "? IN ('', state) AND proposal = ? ORDER BY +seq"
+    else:
+        chosen = ("state = ?" if state else "? = ''") + " AND ? = '' ORDER BY seq"
+    sql = f"{_SELECT} WHERE repo_id = ? AND {chosen} DESC LIMIT ?"
     return rows(Job, db, sql, repo_id, state, proposal, limit)
 
 

@@ -1,9 +1,14 @@
 """Leases. Those that are held have indexes of their own, so ended ones cost nothing."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
+from edge.common.paths import match_key, with_ancestors
 from storage.database import Db
-from storage.sql import first, insert_into, rows, run, value
+from storage.sql import first, insert_into, json_list, rows, run, value
+
+# Looking up more takes longer than reading all the leases that a repository may hold.
+_MOST_PATHS_LOOKED_UP = 2000
 
 
 class Lease(NamedTuple):
@@ -50,6 +55,27 @@ def active(db: Db, repo_id: int, now: int) -> list[Lease]:
     sql = f"""{_SELECT} INDEXED BY held_leases WHERE repo_id = ? AND end_reason = ''
               AND expires_at_ms > ? ORDER BY fencing_token"""
     return rows(Lease, db, sql, repo_id, now)
+
+
+def held_by(db: Db, holder: str, now: int) -> list[Lease]:
+    """For a run's identity, which belongs to one repository. Oldest first."""
+    sql = f"""{_SELECT} WHERE holder = ? AND end_reason = '' AND expires_at_ms > ?
+              ORDER BY fencing_token"""
+    return rows(Lease, db, sql, holder, now)
+
+
+def near(db: Db, repo_id: int, paths: Collection[str], now: int) -> list[Lease]:
+    """Every active lease that covers one of the paths, and some that do not. Oldest first."""
+    if len(paths) > _MOST_PATHS_LOOKED_UP:
+        return active(db, repo_id, now)
+    keys = (match_key(path).encode(errors="replace").decode() for path in paths)
+    folders = {"", *(f"{folder}/" for key in keys for folder in with_ancestors(key))}
+    sql = f"""{_SELECT} WHERE id IN (
+                  SELECT name FROM json_each(?) CROSS JOIN hosted_scopes AS s
+                  CROSS JOIN hosted_work AS w
+                  WHERE s.repo_id = ? AND folder_key = value AND w.id = work_id)
+              AND +end_reason = '' AND +expires_at_ms > ? ORDER BY fencing_token"""
+    return rows(Lease, db, sql, json_list(folders), repo_id, now)
 
 
 def ended(db: Db, repo_id: int, now: int, limit: int) -> list[Lease]:

@@ -43,8 +43,8 @@ def working_on(db: Db, repo_id: int, task_id: str) -> Run | None:
 def newest(db: Db, repo_id: int, agent: str, running_only: bool, limit: int) -> list[Run]:
     """An empty `agent` is any."""
     only = "INDEXED BY running_by_heartbeat WHERE status = 'running' AND"
-    sql = f"""{_SELECT} {only if running_only else "WHERE"} repo_id = ? AND ? IN ('', agent)
-              ORDER BY seq DESC LIMIT ?"""
+    sql = f"""{_SELECT} {only if running_only else "WHERE"} repo_id = ?
+              AND {"agent = ?" if agent else "? = ''"} ORDER BY seq DESC LIMIT ?"""
     return rows(Run, db, sql, repo_id, agent, limit)
 
 

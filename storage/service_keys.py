@@ -30,6 +30,10 @@ def update(db: Db, key: ServiceKey) -> None:
     run(db, sql, key.revoked_at_ms, key.last_used_ms, key.id)
 
 
+def forget_expired_tokens(db: Db, key_id: str, now: int) -> None:
+    run(db, "DELETE FROM credentials WHERE parent_id = ? AND expires_ts <= ?", key_id, now)
+
+
 def by_id(db: Db, key_id: str) -> ServiceKey | None:
     return first(ServiceKey, db, f"{_SELECT} WHERE id = ?", key_id)
 

@@ -109,6 +109,8 @@ def exchange(act: Act, proof: pb.KeyProof) -> tuple[Credential, str]:
         parent_id=key.id,
     )
     service_keys.update(act.db, key._replace(last_used_ms=act.now))
+    # A token outlasts its proof, so forgetting it then lets no proof be used twice.
+    service_keys.forget_expired_tokens(act.db, key.id, act.now)
     return credential, act.issue(credential)
 
 

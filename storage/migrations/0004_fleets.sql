@@ -23,6 +23,7 @@ CREATE TABLE runs (
     summary TEXT NOT NULL
 ) STRICT;
 CREATE INDEX runs_by_repo ON runs (repo_id);
+CREATE INDEX runs_by_agent ON runs (repo_id, agent);
 CREATE INDEX running_by_heartbeat ON runs (last_heartbeat_ms) WHERE status = 'running';
 CREATE UNIQUE INDEX running_by_task ON runs (repo_id, task_id)
     WHERE status = 'running' AND task_id != '';
@@ -66,6 +67,7 @@ CREATE TABLE leases (
     UNIQUE (repo_id, fencing_token)
 ) STRICT;
 CREATE INDEX held_leases ON leases (repo_id, fencing_token) WHERE end_reason = '';
+CREATE INDEX held_leases_by_holder ON leases (holder) WHERE end_reason = '';
 CREATE INDEX held_leases_by_expiry ON leases (expires_at_ms) WHERE end_reason = '';
 
 -- `id` is the `seq` of the audit entry, and `record` the serialised ProvenanceRecord.
@@ -107,6 +109,8 @@ CREATE TABLE jobs (
     UNIQUE (repo_id, proposal, tree_id, policy_version, check_name)
 ) STRICT;
 CREATE INDEX jobs_by_repo ON jobs (repo_id);
+CREATE INDEX jobs_by_state ON jobs (repo_id, state);
+CREATE INDEX jobs_with_output ON jobs (updated_at_ms) WHERE result != '';
 CREATE INDEX queued_jobs ON jobs (repo_id, available_at_ms) WHERE state = 'queued';
 CREATE INDEX claimed_jobs ON jobs (claimed_until_ms) WHERE state = 'claimed';
 

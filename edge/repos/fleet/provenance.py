@@ -9,6 +9,7 @@ from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
 from edge.repos.fleet.agents import existing_agent
 from edge.repos.limits import MAX_MESSAGE_BYTES, invalid
+from edge.repos.policy.attestations import checked_hex
 from storage import provenance, repos, runs
 from storage.database import Db
 from storage.provenance import Entry
@@ -18,7 +19,7 @@ _MOST_PER_AGENT = 64  # on one changeset
 
 @operation("Agent.SubmitProvenance")
 async def submit(ctx: RepoContext, request: pb.SubmitProvenanceRequest) -> pb.ProvenanceEntry:
-    record, signature = request.record, request.signature.lower()
+    record, signature = request.record, checked_hex(request.signature, 128, "signature")
     name = _checked_agent(ctx, record)
     payload = signing.provenance_payload(record)
 

@@ -123,9 +123,7 @@ def _end(ctx: RepoContext, edit: Edit, ending: list[Run], reason: str) -> pb.Rea
 
 
 def _leases_of(edit: Edit, holders: list[Run]) -> list[Lease]:
-    identities = set(map(_identity, holders))
-    held = leases.active(edit.db, edit.repo.id, edit.now)
-    return [lease for lease in held if lease.holder in identities]
+    return [one for run in holders for one in leases.held_by(edit.db, _identity(run), edit.now)]
 
 
 def _credentials_of(edit: Edit, holders: list[Run]) -> list[str]:

@@ -1,11 +1,11 @@
-"""Ends what has run out: leases, claims on jobs, and runs that have gone silent."""
+"""Ends what has run out: leases, claims on jobs, runs that have gone silent, and old output."""
 
 from functools import partial
 
 from edge.access.principal import Principal
 from edge.access.service import Access
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.times import SECOND
+from edge.common.times import DAY, SECOND
 from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
 from edge.repos.fleet import job_claims
@@ -13,8 +13,11 @@ from edge.repos.fleet.leases import end as end_lease
 from edge.repos.fleet.runs import reap_runs
 from edge.repos.service import Repos
 from storage import jobs, leases, repos, runs
+from storage.database import BATCH_ROWS
 
 TICK_SECONDS = 1
+# Long enough to come back to a failure. A busy queue's output would otherwise fill the disk.
+_OUTPUT_KEPT_MS = 30 * DAY
 _TIMER = Principal("anonymous", "system:timer", "timer")
 
 
@@ -34,6 +37,10 @@ class Timers:
         if 0 < silence_ms <= now - self._started:
             for repo_id in {run.repo_id for run in runs.silent_since(db, now - silence_ms)}:
                 await reap_runs(self._context(repos.by_id(db, repo_id)), pb.ReapRunsRequest())
+        # One batch a tick, so that a backlog does not hold up the rest.
+        if jobs.has_output_before(db, cutoff := now - _OUTPUT_KEPT_MS):
+            write = self._hosted.database.write
+            await write(lambda txn: jobs.drop_output_before(txn.db, cutoff, BATCH_ROWS))
 
 
 def _record_lapses(edit: Edit) -> None:

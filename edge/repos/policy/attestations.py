@@ -30,7 +30,7 @@ def checked(sent: pb.Attestation, caller: str) -> Attestation:
         raise invalid("attestation.policy_version: no policy has so high a version.")
     fields = {name: getattr(sent, name) for name in Attestation._fields}
     for field, digits in (("tree_id", 40), ("public_key", 64), ("signature", 128)):
-        fields[field] = _hex(fields[field], digits, f"attestation.{field}")
+        fields[field] = checked_hex(fields[field], digits, f"attestation.{field}")
     if sent.issuer not in (caller, principal_of(caller)):
         raise Refusal(Code.forbidden, f"attestation.issuer: must be the caller, {caller}.")
     if not signing.is_signed(sent):
@@ -77,11 +77,11 @@ async def submit(
 async def list_attestations(
     ctx: RepoContext, request: pb.ListAttestationsRequest
 ) -> pb.ListAttestationsResponse:
-    found = for_tree(ctx.db, ctx.repo.id, _hex(request.tree_id, 40, "tree_id"))
+    found = for_tree(ctx.db, ctx.repo.id, checked_hex(request.tree_id, 40, "tree_id"))
     return pb.ListAttestationsResponse(attestations=(one._asdict() for one in found))
 
 
-def _hex(text: str, digits: int, field: str) -> str:
+def checked_hex(text: str, digits: int, field: str) -> str:
     if not re.fullmatch(rf"[0-9a-fA-F]{{{digits}}}", text):
         raise invalid(f"{field}: expected {digits} hex digits.")
     return text.lower()

@@ -53,6 +53,7 @@ def _verdict(
     message = f"Waiting{since} for the check {name} to pass on tree {facts.candidate_tree}."
     if job and job.state == "queued":
         message += " No runner has its job."
+        message += f" The last try ended with: {quoted(job.error, SUMMARY)}." if job.error else ""
     elif job and job.state == "failed":
         message += f" Its job gave up: {quoted(job.error, SUMMARY)}."
     if passes:

@@ -1,6 +1,7 @@
 import pytest
 import trio
 
+from edge.repos.fleet.timers import Timers
 from tests.support.agwp import REPO, Failed
 from tests.support.fleet import next_topic
 from tests.support.proposing import codes
@@ -173,6 +174,8 @@ async def test_a_job_is_tried_five_times_and_then_says_why(admin, proposal, ask,
             "queued" if attempt < 5 else "failed",
         )
         assert await runner.claim() is None
+        (blocker,) = (await admin("Integration.Prepare", proposal=proposal))["blockers"]
+        assert blocker["message"].endswith(': "No disk".')
         clock.advance(seconds=1)
     assert await ask() == (await admin("Execution.ListJobs", state="failed"))["jobs"] == [failed]
     (blocker,) = (await admin("Integration.Prepare", proposal=proposal))["blockers"]
@@ -221,6 +224,17 @@ async def test_a_listing_leaves_out_long_output(admin, ask, runner):
     await runner.finish(job, result=result)
     assert (await admin("Execution.GetJob", job_id=job["id"]))["result"] == result
     assert (await admin("Execution.ListJobs"))["jobs"][0]["result"] == {"exit_code": 1}
+
+
+async def test_long_output_is_kept_for_thirty_days(api, admin, ask, runner, clock):
+    await ask()
+    job, result = await runner.claim(), {"exit_code": 1, "output": "x" * 5000}
+    await runner.finish(job, result=result)
+    timers = Timers(api.services.repos, api.services.access)
+    for days, kept in [(29, result), (2, {"exit_code": 1})]:
+        clock.advance(days=days)
+        await timers.tick()
+        assert (await admin("Execution.GetJob", job_id=job["id"]))["result"] == kept
 
 
 async def test_a_candidate_is_stale_once_the_stream_moves(

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 import trio
 from hypothesis import given, settings
@@ -5,7 +7,8 @@ from hypothesis import strategies as st
 
 from edge.repos.policy import globs
 from edge.repos.policy.scopes import Covered, overlap
-from tests.support.agwp import Failed
+from storage import leases
+from tests.support.agwp import REPO, Failed
 from tests.support.fleet import next_topic
 from tests.support.proposing import codes
 
@@ -65,8 +68,10 @@ async def test_of_many_who_ask_at_once_one_is_granted(bot):
     assert granted.count("lease_conflict") == 5
 
 
-NAMES = st.sampled_from(["a", "A", "ab", "b", "é", "e\u0301", "[a]", "a.py"])
-PARTS = NAMES | st.sampled_from(["*", "**", "a*", "?", "*.py", "[ab]", "{a,b}", "{a/b,ab}", "e*"])
+PLAIN = ["a", "A", "ab", "b", "é", "e\u0301", "[a]", "a.py", "ß", "SS"]
+WILD = ["*", "**", "a*", "?", "*.py", "[ab]", "{a,b}", "{a/b,ab}", "e*"]
+NAMES = st.sampled_from(PLAIN)
+PARTS = NAMES | st.sampled_from(WILD)
 SCOPES = st.builds(
     lambda lead, parts, end: lead + "/".join(parts) + end,
     st.sampled_from(["", "./", "/"]),
@@ -80,6 +85,24 @@ SCOPES = st.builds(
 def test_scopes_that_cover_one_path_overlap(scopes, names):
     covering = [scope for scope in scopes if Covered(["/".join(names)]).first_under(scope)]
     assert all(overlap(one, other) for one in covering for other in covering)
+
+
+async def test_a_landing_is_shown_every_lease_that_covers_a_path(api, admin, clock):
+    chance = random.Random(6)
+
+    def joined(names):
+        return "/".join(chance.choices(names, k=chance.randint(1, 3)))
+
+    for _ in range(150):
+        scope = chance.choice(["", "./", "/"]) + joined(PLAIN + WILD) + chance.choice(["", "/"])
+        await admin("Agent.AcquireLease", scope=scope, ttl_ms=DAY_MS)
+    db, repo_id = api.services.database.inline, api.services.repos.ids[REPO]
+    held = leases.active(db, repo_id, clock.now)
+    few = [[joined([*PLAIN, "\udcff"]) for _ in range(chance.randint(1, 2))] for _ in range(300)]
+    for paths in [*few, [f"a/{number}" for number in range(3000)]]:
+        covering = {lease for lease in held if Covered(paths).first_under(lease.scope)}
+        assert set() < covering <= set(leases.near(db, repo_id, paths, clock.now))
+    assert len(leases.near(db, repo_id, ["elsewhere/x"], clock.now)) < len(held)
 
 
 @pytest.mark.parametrize(

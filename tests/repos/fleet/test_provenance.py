@@ -53,12 +53,15 @@ async def test_only_an_agents_own_true_record_is_kept(admin, bot, propose):
     fixer, other, base = await bot("fixer"), await bot("other"), propose.base
     altered = signed(fixer, base)
     altered["record"]["model"] = "another"
+    padded = signed(fixer, base)
+    padded["signature"] += "  "
     for who, sent, code in [
         (other, signed(fixer, base), "permission_denied"),
         (admin, signed(fixer, base), "permission_denied"),
         (fixer, signed(fixer, base, key=other.key), "invalid_argument"),
         (fixer, altered, "invalid_argument"),
         (fixer, signed(fixer, base) | {"signature": "no"}, "invalid_argument"),
+        (fixer, padded, "invalid_argument"),
         (fixer, signed(fixer, base, run_id=other.run_id), "invalid_argument"),
         (fixer, signed(fixer, base, rationale="x" * 70_000), "invalid_argument"),
         (fixer, signed(fixer, "main"), "invalid_argument"),

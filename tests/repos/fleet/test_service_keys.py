@@ -70,6 +70,19 @@ async def test_a_proof_is_good_once_and_only_while_fresh(admin, exchange, clock)
             await exchange(sent)
 
 
+async def test_expired_tokens_do_not_pile_up(admin, exchange, clock):
+    await admin("Admin.EnrolServiceKey", **ENROLMENT)
+    earliest = to_json(KEY.prove(clock.now + 300_000))
+    await exchange(earliest)
+    for _ in range(6):
+        clock.advance(minutes=5)
+        await exchange()
+        with pytest.raises(Failed, match=r"has been used|server's clock"):
+            await exchange(earliest)
+    listed = await admin("Admin.ListCredentials", subject="service:ci", include_revoked=True)
+    assert len(listed["credentials"]) == 3
+
+
 async def test_only_an_admin_of_all_its_scope_manages_a_key(admin, acting_as):
     boss, ann = await acting_as("service:boss", "delegator"), await acting_as("user:ann", "admin")
     minter = await acting_as("user:ann", operations=["credentials.mint"])
