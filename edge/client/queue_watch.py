@@ -139,9 +139,10 @@ class _Driver:
                 if is_first or error.code == "unauthenticated":
                     raise
                 # The branch was deleted, or is out of reach. The others need not suffer for it.
-                if _REFUSED not in self._waiting[stream]:
+                if _REFUSED not in self._waiting.pop(stream):
                     log.warning("%s %s: %s", self._repo, stream, error)
-                self._waiting[stream] = {_REFUSED: ""}
+                if error.code != "not_found":
+                    self._waiting[stream] = {_REFUSED: ""}
 
     def _run(self, stream: str) -> Mapping[str, Any]:
         call = self._client.call

@@ -1,15 +1,18 @@
 """The merge queue's operations."""
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.identities import run_of
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
 from edge.repos.fleet import tasks
+from edge.repos.fleet.agents import answers_for
 from edge.repos.limits import MAX_PAGE
-from edge.repos.proposals import proposal_to_change, require_head
+from edge.repos.proposals import existing_proposal, proposal_to_change, require_head
 from edge.repos.queue_driving import drive
 from edge.repos.queue_landing import process
 from storage import queue
+from storage.database import Db
 from storage.queue import Entry
 from storage.sql import json_list
 
@@ -24,6 +27,9 @@ async def enqueue(ctx: RepoContext, request: pb.EnqueueRequest) -> pb.QueueEntry
         # An entry takes new terms, such as the token of a new lease, without losing its place.
         entry = known or Entry(0, stream, proposal.id, "queued", edit.actor, edit.now)
         if request.fencing_tokens:
+            if not (answers_for(ctx, proposal.author) or ctx.can("integrate.run")):
+                message = f"fencing_tokens: only {proposal.author} or an integrator sends them."
+                raise Refusal(Code.forbidden, message)
             entry = entry._replace(fencing_tokens=json_list(sorted(set(request.fencing_tokens))))
         if request.finishes_task:
             entry = entry._replace(task_id=tasks.left_to_the_queue(ctx, edit, proposal.task_id))
@@ -53,9 +59,9 @@ async def run_queue(ctx: RepoContext, request: pb.RunQueueRequest) -> pb.RunQueu
     if request.keep_waiting:
         ctx.require("integrate.validate")
     async with ctx.repos.turn("queue", ctx.repo.id, stream):
-        entries = await ctx.read(lambda db: queue.waiting(db, ctx.repo.id, stream))
+        entries = await ctx.read(lambda db: _callers_to_run(ctx, db, stream))
         if request.keep_waiting:
-            entries = await drive(ctx, entries)
+            entries = await drive(ctx, stream, entries)
         else:
             entries = [await process(ctx, entry) for entry in entries]
     stops = (
@@ -69,6 +75,16 @@ async def run_queue(ctx: RepoContext, request: pb.RunQueueRequest) -> pb.RunQueu
         stopped_at=next(stops, ""),
         waiting=(_message(entry) for entry in entries if entry.state == "queued"),
     )
+
+
+def _callers_to_run(ctx: RepoContext, db: Db, stream: str) -> list[Entry]:
+    """A credential that is bound to a run passes over other runs' proposals."""
+    return [
+        entry
+        for entry in queue.waiting(db, ctx.repo.id, stream)
+        if not ctx.bound_run
+        or run_of(existing_proposal(db, ctx.repo.id, entry.proposal).author) in ("", ctx.bound_run)
+    ]
 
 
 def _message(entry: Entry) -> pb.QueueEntry:

@@ -50,6 +50,13 @@ async def process(ctx: RepoContext, entry: Entry, if_blocked: str = "blocked") -
     return await ctx.write(mark_error)
 
 
+def fail_all(edit: Edit, stream: str) -> None:
+    """For a stream that is being deleted, whose queue can never be run again."""
+    for entry in queue.waiting(edit.db, edit.repo.id, stream):
+        jobs.cancel(edit, entry.proposal, "The stream was deleted.")
+        mark(edit, entry, "failed", "failed: The stream was deleted.")
+
+
 def tokens_of(entry: Entry) -> set[int]:
     return set(orjson.loads(entry.fencing_tokens))
 

@@ -14,10 +14,10 @@ from edge.repos.policy.identities import ANY_PERSON, is_among
 from edge.repos.policy.scopes import Covered
 from edge.repos.policy.validations import judge_check
 
-__all__ = ["Facts", "Judgement", "Review", "is_admin", "judge"]
+__all__ = ["DENIALS", "Facts", "Judgement", "Review", "is_admin", "judge"]
 
 # Nothing that can be supplied lifts these.
-_DENIALS = {
+DENIALS = {
     "actor_not_allowed",
     "author_not_allowed",
     "too_many_changed_files",
@@ -59,7 +59,7 @@ def judge(policy: Policy, facts: Facts) -> Judgement:
         *_provenance(policy, facts),
         *_leases(facts),
     ]
-    denied = any(found.code in _DENIALS for found in blockers)
+    denied = any(found.code in DENIALS for found in blockers)
     status = "denied" if denied else "blocked" if blockers else "allowed"
     return Judgement(status, blockers, [state for state, _ in checks])
 

@@ -1,6 +1,9 @@
 import pytest
 
 from edge.repos import queue_driving
+from tests.git.client import Folder
+from tests.support.agwp import REPO
+from tests.support.attesting import TRUSTED_CI, attestation
 
 
 @pytest.fixture
@@ -134,3 +137,151 @@ async def test_the_queue_settles_a_task_whose_agent_has_left(
         await admin("Proposal.Close", id=made["id"])
     await drive()
     assert (await admin("Agent.GetTask", id=task))["state"] == state
+
+
+async def test_a_driver_that_the_policy_does_not_name_leaves_the_queue_as_it_is(
+    propose, queued, drive, acting_as
+):
+    await propose.policy(integrators=["user:ivy"])
+    proposal, ivy = await queued({"a.txt": "x"}), await acting_as("user:ivy", "integrator")
+    ended, waiting = await drive()
+    assert (ended, "(actor_not_allowed)" in waiting[proposal]["outcome"]) == ({}, True)
+    (entry,) = (await ivy("Integration.RunQueue", stream="main"))["processed"]
+    assert entry["state"] == "done"
+
+
+@pytest.mark.parametrize("awaited", ["an approval", "an outside check", "a job that gave up"])
+async def test_an_aged_pass_is_renewed_only_when_nothing_else_is_awaited(
+    admin, require_checks, queued, drive, runner, clock, acting_as, awaited
+):
+    others = {
+        "an outside check": [{"check": "other"}],
+        "a job that gave up": [{"check": "other", "run": {"argv": ["x"]}}],
+    }.get(awaited, [])
+    await require_checks(*others, tests={"max_age_secs": 60}, approvals={"min": int(not others)})
+    proposal = await queued({"a.txt": "x"}, by=await acting_as("user:ann", "writer"))
+    await drive()
+    job = await runner.claim()
+    await runner.finish(job, attestation=runner.verdict(job, issued_at_ms=clock.now))
+    if other := await runner.claim():
+        await runner.client("Execution.FailJob", **runner.about(other))
+    clock.advance(seconds=61)
+    await drive()
+    assert await runner.claim() is None
+
+    if others:
+        verdict = runner.verdict(job, id="other", check="other")
+        await runner.client("Integration.SubmitAttestation", attestation=verdict)
+    else:
+        await admin("Proposal.Review", id=proposal, decision="approve")
+    await drive()
+    job = await runner.claim()
+    await runner.finish(job, attestation=runner.verdict(job, issued_at_ms=clock.now))
+    assert await drive() == ({proposal: "done"}, {})
+
+
+@pytest.fixture
+def merged(monkeypatch):
+    """The proposals that the driver has merged to see what blocks them, two at most again."""
+    merged, preview = [], queue_driving.preview
+    monkeypatch.setattr(queue_driving, "MOST_MERGED_AGAIN", 2)
+    monkeypatch.setattr(
+        queue_driving, "preview", lambda ctx, id_: merged.append(id_) or preview(ctx, id_)
+    )
+    return merged
+
+
+async def test_a_long_queue_is_merged_again_a_part_at_a_time(
+    admin, propose, queued, drive, bot, merged
+):
+    fixer = await bot("fixer")
+    line = [await queued({f"{number}.txt": "x"}, by=fixer) for number in range(6)]
+    await drive()
+    await drive()
+    assert merged == line
+    merged.clear()
+
+    await propose.land(await propose({"4.txt": "conflicting"}))
+    assert (list((await drive())[1]), merged) == (line, line[:2])
+    await admin("Proposal.Review", id=line[5], decision="approve")
+    assert (await drive())[0] == {line[5]: "done"}
+    assert [(await drive())[0] for _ in range(2)] == [{}, {line[4]: "rejected"}]
+
+
+async def test_an_outside_verdict_lands_an_entry_however_far_back(
+    admin, propose, queued, drive, runner, merged
+):
+    await propose.policy(trusted_issuers=[TRUSTED_CI], required_validations=[{"check": "tests"}])
+    line = [await queued({f"{number}.txt": "x"}) for number in range(4)]
+    await drive()
+    for proposal in reversed(line):
+        tree = (await admin("Integration.Prepare", proposal=proposal))["candidate_tree"]
+        await runner.client("Integration.SubmitAttestation", attestation=attestation(tree))
+        assert (await drive())[0] == {proposal: "done"}
+
+
+async def test_a_new_head_is_judged_afresh(admin, history, propose, queued, drive):
+    await propose.policy(protected_paths=[{"glob": "db"}])
+    proposal = await queued({"db": "x"})
+    await drive()
+    head = await history.commit({"a.txt": "x"}, propose.base)
+    await admin("Proposal.Update", id=proposal, new_head=head)
+    assert await drive() == ({proposal: "done"}, {})
+
+
+async def test_another_writer_cannot_bring_or_spoil_a_holders_token(propose, bot):
+    proposal = await propose({"a.txt": "x"}, by=await bot("holder"))
+    other = await bot("other")
+    sent = {"proposal": proposal, "fencing_tokens": [1]}
+    assert await other.code("Integration.Enqueue", **sent) == "permission_denied"
+
+
+async def test_deleting_a_stream_fails_its_entries_and_frees_their_tasks(
+    api, admin, history, propose, bot, tmp_path
+):
+    await admin("Stream.Create", name="next", from_rev="main")
+    task, fixer = (await admin("Agent.CreateTask", title="Fix"))["id"], await bot("fixer")
+    await fixer.start(task_id=task)
+    head = await history.commit({"a.txt": "x"}, propose.base)
+    made = await fixer("Proposal.Create", stream="next", head=head, title="Fix", task_id=task)
+    await fixer("Integration.Enqueue", proposal=made["id"], finishes_task=True)
+    await fixer("Agent.Complete", run_id=fixer.run_id, status="completed")
+    folder = await Folder.init(tmp_path / "clone", f"http://127.0.0.1:{api.port}", admin.token)
+    await folder.git("push", "origin", ":refs/heads/next")
+    assert (await admin("Agent.GetTask", id=task))["state"] == "open"
+    await admin("Stream.Create", name="next", from_rev="main")
+    (entry,) = (await admin("Integration.ListQueue", stream="next"))["entries"]
+    assert (entry["state"], entry["outcome"]) == ("failed", "failed: The stream was deleted.")
+
+
+async def test_checks_of_unapproved_work_keep_no_other_from_a_runner(
+    admin, require_checks, queued, drive, bot, runner
+):
+    await require_checks()
+    fixer = await bot("fixer")
+    unapproved = [await queued({f"{number}.txt": "x"}, by=fixer) for number in range(4)]
+    await drive()
+    assert await jobs_in(admin, "queued") == unapproved[:1]
+    await runner.claim()
+    await drive()
+    ready = await queued({"a.txt": "x"})
+    await drive()
+    assert await jobs_in(admin, "queued") == [unapproved[1], ready]
+
+
+async def test_a_bound_credential_leaves_other_runs_proposals_alone(
+    admin, propose, queued, bot, require_checks
+):
+    await admin("Admin.GrantRole", subject="agent:lead", role="integrator", repo=REPO)
+    lead = await bot("lead")
+    own, others = [
+        await queued({name: "x"}, by=by) for name, by in [("x", lead), ("y", await bot("other"))]
+    ]
+    await require_checks()
+    bound = await lead.bound(admin)
+    for name in ("Integration.RequestValidation", "Integration.Prepare"):
+        assert (
+            await bound.code(name, proposal=others, enqueue_validations=True) == "permission_denied"
+        )
+    answer = await bound("Integration.RunQueue", stream="main")
+    assert [entry["proposal"] for entry in answer["processed"]] == [own]
