@@ -94,11 +94,12 @@ async def test_runs_at_once_process_each_entry_once(admin, enqueue, propose):
 
 
 @pytest.mark.logs_errors
-async def test_an_entry_with_damaged_history_fails_alone(admin, enqueue, history, propose):
+async def test_an_entry_with_damaged_history_fails_alone(api, admin, enqueue, history, propose):
     damaged, sound = await propose({"a.txt": "1\n"}), await propose({"b.txt": "2\n"})
     await enqueue(damaged, sound)
     head = (await propose.get(damaged))["head"]
     (history.path / "objects" / head[:2] / head[2:]).unlink()
+    api.services.repos.store.forget()
     run = await admin("Integration.RunQueue", stream="main")
     assert (states(run["processed"]), run["stopped_at"]) == (["failed", "done"], damaged)
 
