@@ -30,6 +30,8 @@ def repo() -> None:
 @calls_agwp
 def create(client: "Client", as_json: bool, **fields: str | None) -> None:
     """Create an empty repository, and its room if it has none."""
+    from edge.client.http import url_for_others
+
     made = _with_url(client, client.call("Repository.Create", **fields))
     print_answer(made, as_json, f"Created {made['name']}.")
     if not as_json:
@@ -37,7 +39,8 @@ def create(client: "Client", as_json: bool, **fields: str | None) -> None:
         click.echo(f"  git remote add signalbox {visible_line(made['git_url'])}")
         click.echo("  git push signalbox --all && git push signalbox --tags")
         click.echo("Its room warns agents of each other's work. Each developer runs, in a clone:")
-        click.echo(f"  signalbox login --server {visible_line(client.url)} && signalbox init")
+        server = visible_line(url_for_others(client.url))
+        click.echo(f"  signalbox login --server {server} && signalbox init")
         click.echo("  signalbox git-hook install  # so that a landing knows your branch")
         click.echo("For a tool that needs a room key:")
         click.echo(f"  signalbox room rotate --room {visible_line(made['name'])}")
@@ -139,5 +142,6 @@ def fsck(client: "Client", as_json: bool) -> None:
 
 def _with_url(client: "Client", described: dict[str, Any]) -> dict[str, Any]:
     from edge.client.clone import git_url
+    from edge.client.http import url_for_others
 
-    return described | {"git_url": git_url(client.url, described["name"])}
+    return described | {"git_url": git_url(url_for_others(client.url), described["name"])}

@@ -11,7 +11,7 @@ from storage.git.repository import Git
 from storage.git.trees import Finder, path_text
 from storage.hosted import File
 
-# Each is a row that the one writer stores, and this many hold it up for about 50 ms.
+# Each is a row that the one writer stores, and this many hold it up for 25 to 100 ms.
 MOST_FILES = 10_000
 _MOST_COMMITS = 1000
 # Dating takes a comparison of trees for each commit, while other landings wait.

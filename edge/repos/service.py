@@ -53,6 +53,7 @@ class Repos:
         self.object_locks: defaultdict[int, SharedLock] = defaultdict(SharedLock)
         # Set, and replaced, whenever a job may have become claimable.
         self.job_queued = trio.Event()
+        self.is_stopping = False
         self._nursery = nursery
         self._in_flight = 0
         self._channels: dict[int, Channel] = {}
@@ -103,6 +104,12 @@ class Repos:
             fan_out = partial(self._fan_out, repo_id)
             self._nursery.start_soon(supervise, f"the feed of repository {repo_id}", fan_out)
         return self._channels[repo_id]
+
+    def end_long_polls(self) -> None:
+        """They answer as if their time were up, so that a stop need not wait for them."""
+        self.is_stopping = True
+        for awaited in (self.job_queued, *self._next_entry.values()):
+            awaited.set()
 
     async def next_change(self, repo_id: int) -> None:
         await self._next_entry.setdefault(repo_id, trio.Event()).wait()

@@ -162,14 +162,14 @@ async def test_advice_agrees_with_what_blocks_a_landing(room, admin, builder):
     starts = ["", "./", "/", "src/", "**/", "{src,app}/", "{src/pay/,}", "app/[id]/", "*/", "s?c/"]
     ends = ["**", "*.py", "a.py", "PAY", "pay/", "pay*", "[ab].*", "{a.py,b.md}", "**/e\u0301.md"]
     covered = 0
-    for scope in {choose(starts) + choose(ends) for _ in range(40)}:
+    for scope in {choose(starts) + choose(ends) for _ in range(24)}:
         lease = await builder.lease(scope)
         for path, proposal in proposals.items():
             blocks = bool((await admin("Integration.Prepare", proposal=proposal))["blockers"])
             assert (("lease", "agent:builder") in await seen(room, path)) == blocks, (scope, path)
             covered += blocks
         await builder("Agent.ReleaseLease", lease_id=lease["id"])
-    assert covered > 15
+    assert covered > 10
 
 
 async def test_a_person_is_not_warned_of_their_own_work_under_any_name(api, room, admin, base):

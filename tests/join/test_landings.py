@@ -6,6 +6,7 @@ import trio
 from tests.git.client import Folder
 from tests.support.agwp import REPO
 from tests.support.streams import following
+from tests.support.time import eventually
 
 TAX = {"git_branch": "tax", "checkout_id": "laptop"}
 
@@ -148,6 +149,24 @@ async def test_nobody_is_told_of_work_that_has_since_ended(room, builder, worker
     assert (await room.check("bob", "README"))["landed"] == []
     [told] = (await room.check("carol", "README"))["landed"]
     assert (told["paths"], told["yours_in"]) == (["src/pay.py"], {"kind": "proposal", "name": kept})
+
+
+async def test_a_notice_lapses_and_is_deleted(api, room, builder, land, clock):
+    await room.edit("bob", git_branch="fees")
+    await land(await builder.propose("src/cart.py"))
+    assert api.count("landing_notices") == 1
+    clock.advance(days=7, minutes=1)
+    assert (await room.check("bob"))["landed"] == []
+    await eventually(lambda: not api.count("landing_notices"))
+
+
+async def test_a_merge_in_the_proposal_hides_none_of_its_commits(room, alice, commit, admin, land):
+    await commit("mine")
+    await land(await admin.propose("theirs"))
+    await alice.git("pull", "--no-rebase", "--no-edit", "origin", "main")
+    await commit("more")
+    await land((await alice.propose())[1])
+    assert await still_open(room) == {}
 
 
 async def test_a_side_streams_landing_is_news_only_on_that_stream(room, admin, builder, land):

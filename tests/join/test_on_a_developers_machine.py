@@ -42,6 +42,15 @@ def alice(repo):
     assert agent.failures == []
 
 
+@pytest.fixture
+def hosted(repo, admin, server):
+    """Alice's checkout, with `main` pushed. Her Git is the admin."""
+    repo.git("config", "http.extraHeader", f"Authorization: {server.admin['Authorization']}")
+    repo.git("remote", "add", "origin", f"{server.url}/git/{admin.repo}.git")
+    repo.git("push", "origin", "main")
+    return repo
+
+
 def test_the_hook_tells_of_each_piece_of_work_once(alice, admin, lease):
     told = alice.check("src/cart.py")
     assert (told["action"], told["level"]) == ("advise", "active")
@@ -76,15 +85,12 @@ def test_news_of_a_landing_reaches_an_agent_that_was_just_warned(alice, admin, r
     assert alice.check("README.md")["action"] == "allow"
 
 
-def test_a_proposal_or_landing_that_is_in_your_history_is_not_news(alice, admin, repo, server):
-    repo.git("config", "http.extraHeader", f"Authorization: {server.admin['Authorization']}")
-    repo.git("remote", "add", "origin", f"{server.url}/git/{admin.repo}.git")
-    repo.git("push", "origin", "main")
+def test_a_proposal_or_landing_that_is_in_your_history_is_not_news(alice, admin, hosted):
     alice.edit("src/cart.py", "1", "2")
     land(admin, {"src/cart.py": b"new"})
     proposal = propose(admin, {"README.md": b"shop"})
-    repo.git("fetch", "origin", f"refs/proposals/{proposal}")
-    repo.git("reset", "--hard", "FETCH_HEAD")
+    hosted.git("fetch", "origin", f"refs/proposals/{proposal}")
+    hosted.git("reset", "--hard", "FETCH_HEAD")
     assert alice.check("README.md")["action"] == "allow"
 
 
@@ -140,3 +146,21 @@ def test_what_repo_create_says_to_run_joins_its_room(server, clone, room, run):
     assert "&& signalbox init" in said
     assert json.loads(run("init", "--no-connect", "--json").stdout)["outcome"] == "found"
     assert "mash_" in run(*re.search(r"signalbox (room .*)", said)[1].split()).stdout
+
+
+@pytest.mark.parametrize("by", ["the agent", "hand"])
+def test_a_landing_settles_a_branch_with_no_git_hook(alice, admin, room, hosted, run, by):
+    login = room.sign_in(hosted, "writer").login
+    hosted.git("switch", "-c", "tax")
+    run("claim", "src", "-m", "add tax")
+    alice.edit("src/cart.py", "1", "2")
+    if by == "the agent":
+        alice.shell("git commit -qam Tax")
+        hosted.git("push", "origin", "HEAD:refs/for/main")
+    else:
+        hosted.git("commit", "-am", "Tax")
+        run("proposal", "create")
+    [proposal] = admin.each("Proposal.List")
+    assert room.read("/branches", developer=login)["branches"]
+    admin.call("Integration.Integrate", proposal=proposal["id"])
+    assert room.read("/branches", developer=login, claims=1)["branches"] == []

@@ -4,7 +4,8 @@ from storage import claims, database, retention
 from tests.support.streams import following
 from tests.support.time import eventually
 
-TABLES = [*set(retention.TABLES) - {"aliases"}, "touched_symbols", "claim_targets", "idempotency"]
+NOT_FILLED = {"aliases", "landing_notices"}
+TABLES = [*set(retention.TABLES) - NOT_FILLED, "touched_symbols", "claim_targets", "idempotency"]
 
 
 async def test_retention_empties_every_table(api, room, clock):

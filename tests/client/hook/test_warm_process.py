@@ -102,7 +102,7 @@ def test_an_upgrade_takes_effect_on_the_next_call(registered, room, tmp_path):
     script = agent.launcher.read_text()
     agent.launcher.write_text(script.replace(f"{source.parent}'", f"{copy}'"))
     assert "ACTIVE COLLISION" in agent.check("cart.py")["text"]
-    advice = copy / "edge/common/advice.py"
+    advice = copy / "edge/common/advice_parts.py"
     advice.write_text(advice.read_text().replace("ACTIVE COLLISION", "NEW WORDS"))
     assert "NEW WORDS" in agent.check("pay.py")["text"]
 
