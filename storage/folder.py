@@ -20,6 +20,8 @@ class RunningServer(NamedTuple):
     pid: int
     url: str
     certificate: str = ""  # in PEM, if it speaks TLS
+    # Lasts as long as the process. Whoever can read it could copy the folder anyway.
+    backup_token: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,11 @@ class DataFolder:
         finally:
             os.close(descriptor)
 
-    def announce(self, url: str, certificate: str = "") -> None:
+    def announce(self, url: str, certificate: str = "", backup_token: str = "") -> None:
         """Notes where the lock's holder listens, for commands and for a second server."""
         with suppress(OSError):  # a full disk must not keep the server from starting
             self._lock.write_text(
-                json.dumps(RunningServer(os.getpid(), url, certificate)._asdict())
+                json.dumps(RunningServer(os.getpid(), url, certificate, backup_token)._asdict())
             )
 
     def running_server(self) -> RunningServer | None:

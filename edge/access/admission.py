@@ -25,6 +25,7 @@ class Need(Enum):
     BROWSER = "a signed-in browser"
     IDENTITY = "a sign-in, or a scoped, OIDC or bootstrap token; roles decide the rest"
     SERVER_ADMIN = "an admin of every repository, and not by a minted credential"
+    BACKUP = "the backup token in the data folder, or an admin of every repository"
     METRICS = "the metrics token, or an admin of every repository"
 
 

@@ -1,14 +1,15 @@
 """Decides who a request is from, and whether its route lets them in."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from edge.access import membership, patterns
 from edge.access.admission import Admission, Need, Presented
 from edge.access.identify import Identifier
-from edge.access.principal import Principal
+from edge.access.principal import ANONYMOUS, Principal
 from edge.access.roles import MANAGE
 from edge.access.room_door import RoomDoor, as_key_alone, refuse_if_deleted
 from edge.common import tokens
@@ -25,12 +26,15 @@ class _Offer(NamedTuple):
 
 class Gate:
     def __init__(
-        self, identifier: Identifier, door: RoomDoor, open_creation: bool, metrics_token: str
+        self,
+        identifier: Identifier,
+        door: RoomDoor,
+        open_creation: bool,
+        one_route_tokens: Mapping[Need, str],
     ) -> None:
         self._identifier = identifier
         self._door = door
         self._open_creation = open_creation
-        self._metrics_hash = tokens.digest(metrics_token) if metrics_token else b""
         self._rules: dict[Need, Callable[[_Offer], Admission]] = {
             Need.ROOM: self._room,
             Need.ROOM_SUMMARY: self._room_summary,
@@ -44,7 +48,10 @@ class Gate:
             Need.BROWSER: self._browser,
             Need.IDENTITY: self._identity,
             Need.SERVER_ADMIN: self._server_admin,
-            Need.METRICS: self._metrics,
+            **{
+                need: partial(self._one_route, need, token)
+                for need, token in one_route_tokens.items()
+            },
         }
 
     def admit(self, need: Need, presented: Presented) -> Admission:
@@ -153,10 +160,10 @@ class Gate:
             raise Refusal(Code.forbidden, message)
         return admission
 
-    def _metrics(self, offer: _Offer) -> Admission:
-        # The token is no principal's, so every other route takes it for an unknown one.
-        if hmac.compare_digest(tokens.digest(offer.token), self._metrics_hash):
-            return Admission()
+    def _one_route(self, need: Need, token: str, offer: _Offer) -> Admission:
+        # The token is stored nowhere, so every other route takes it for an unknown one.
+        if token and hmac.compare_digest(tokens.digest(offer.token), tokens.digest(token)):
+            return Admission(ANONYMOUS._replace(identity=f"system:{need.name.lower()}"))
         return self._server_admin(offer)
 
     def _browser(self, offer: _Offer) -> Admission:

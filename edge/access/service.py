@@ -9,7 +9,7 @@ from typing import TypeVar
 from config.settings import Settings
 from edge.access import people, sessions
 from edge.access.acts import Act
-from edge.access.admission import Presented
+from edge.access.admission import Need, Presented
 from edge.access.bootstrap import Bootstrap
 from edge.access.gate import Gate
 from edge.access.identify import Identifier
@@ -20,6 +20,7 @@ from edge.access.providers.base import Flow, NotAdmitted, Provider
 from edge.access.room_door import RoomDoor
 from edge.access.sessions import Origin, SignedIn
 from edge.access.throttle import Throttle, limits_for
+from edge.common import tokens
 from edge.common.times import DAY
 from edge.core.clock import Clock
 from edge.core.errors import Code, Refusal
@@ -44,8 +45,14 @@ class Access:
         self._throttle = Throttle()
         self.bootstrap = bootstrap
         self.door = RoomDoor(database.inline, self._identifier, clock)
-        metrics_token = settings.telemetry.metrics_token.get_secret_value()
-        self.gate = Gate(self._identifier, self.door, settings.rooms.open_creation, metrics_token)
+        self.backup_token = tokens.new_secret(tokens.BACKUP)
+        one_route_tokens = {
+            Need.BACKUP: self.backup_token,
+            Need.METRICS: settings.telemetry.metrics_token.get_secret_value(),
+        }
+        self.gate = Gate(
+            self._identifier, self.door, settings.rooms.open_creation, one_route_tokens
+        )
         self.passwords = Passwords(settings.accounts)
         self.login_codes = LoginCodes()
         self.oidc = self.github = None

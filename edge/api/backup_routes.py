@@ -18,7 +18,7 @@ ROUTES = Routes(prefixes=UNVERSIONED)
 _HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
 
 
-@ROUTES("POST /admin/backup", Need.SERVER_ADMIN)
+@ROUTES("POST /admin/backup", Need.BACKUP)
 async def take_backup(call: Call) -> Response:
     services, held = call.services, AsyncExitStack()
     call.exchange.closers.append(held.aclose)

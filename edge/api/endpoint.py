@@ -23,6 +23,7 @@ GIT = "/git"
 _TAKES_OIDC = (
     Need.IDENTITY,
     Need.SERVER_ADMIN,
+    Need.BACKUP,
     Need.METRICS,
     Need.ROOM_ADMIN,
     Need.ROOM_RECORDS,

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.connect import calls_server
-from edge.cli.options import json_option
+from edge.cli.connect import failures_as_errors, find_server
+from edge.cli.options import config_option, data_option, json_option
 from edge.cli.output import print_answer
 
 if TYPE_CHECKING:
@@ -31,8 +31,16 @@ _PATIENCE_SECONDS = 3600
 )
 @click.option("--overwrite", is_flag=True, help="Replace PATH if it is a file.")
 @json_option
-@calls_server
-def backup(server: "Server", path: str, keep: int | None, overwrite: bool, as_json: bool) -> None:
+@data_option
+@config_option
+def backup(
+    data: str | None,
+    config: Path | None,
+    path: str,
+    keep: int | None,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
     """Copy a running server's data to one file, and verify it.
 
     If PATH is a folder, the file in it is named by the date and time.
@@ -40,7 +48,8 @@ def backup(server: "Server", path: str, keep: int | None, overwrite: bool, as_js
     from storage.backup.saving import prune, save
 
     place = Path(path).expanduser()
-    with reporting_backup_errors(place):
+    with failures_as_errors(), reporting_backup_errors(place):
+        server = find_server(data, config, for_backup=True)
         _prepare(place, is_folder=bool(keep) or path.endswith(os.sep), overwrite=overwrite)
         file, contents = save(_download(server), place)
         if contents.faults:
@@ -96,7 +105,7 @@ def _download(server: "Server") -> Iterator[bytes]:
 
     from edge.client.http import CallFailed, answer_of, http_client
 
-    server.call("GET", "/admin/audit", limit=1)  # a wrong address or token fails soon, and clearly
+    server.call("GET", "/api/config")  # a wrong address fails soon, and clearly
     headers = {"Authorization": f"Bearer {server.token}"}
     try:
         with (

@@ -35,11 +35,8 @@ def rotate(server: "Server", as_json: bool) -> None:
 @json_option
 @calls_server
 def disable(server: "Server", as_json: bool) -> None:
-    """Turn the token off, once a person has the admin role. The nightly backup needs it."""
-    said = (
-        "The token is off, and signalbox-backup.service cannot work without it. "
-        "`signalbox bootstrap recover` on the server's host makes another."
-    )
+    """Turn the token off, once a person has the admin role."""
+    said = "The token is off. `signalbox bootstrap recover` on the server's host makes another."
     print_answer(server.call("POST", "/admin/bootstrap/disable"), as_json, said)
 
 

@@ -70,7 +70,7 @@ def checked_url(url: str) -> str:
         raise click.ClickException(str(error)) from None
 
 
-def find_server(data: str | None, config: Path | None) -> "Server":
+def find_server(data: str | None, config: Path | None, *, for_backup: bool = False) -> "Server":
     from edge.client.home import Home
     from edge.client.http import Server
 
@@ -85,7 +85,7 @@ def find_server(data: str | None, config: Path | None) -> "Server":
         return Server(url, token)
     from edge.cli.this_host import server_on_this_host
 
-    return server_on_this_host(data, config, url, token)
+    return server_on_this_host(data, config, url, token, for_backup)
 
 
 def _find_room(server: "Server", named: str | None) -> str:

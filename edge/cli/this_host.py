@@ -31,18 +31,20 @@ def host_settings(data: str | None, config: Path | None) -> Settings:
     return settings
 
 
-def running_url(folder: DataFolder) -> str | None:
+def running_url(folder: DataFolder, public_url: str = "") -> str | None:
     if not ((running := folder.running_server()) and running.url):
         return None
-    know_own_server(running.url, running.certificate)
+    know_own_server(running.url, running.certificate, public_url)
     return server_address(running.url)
 
 
-def server_on_this_host(data: str | None, config: Path | None, url: str, token: str) -> Server:
+def server_on_this_host(
+    data: str | None, config: Path | None, url: str, token: str, for_backup: bool
+) -> Server:
     """`url` and `token` are what the environment gave, if anything."""
     settings = host_settings(data, config)
     folder = DataFolder(settings.server.data_dir)
-    local = running_url(folder)
+    local = running_url(folder, settings.server.public_url)
     if token:
         scheme = "https" if settings.tls.certificate else "http"
         guess = settings.server.public_url or f"{scheme}://{settings.server.bind}"
@@ -53,6 +55,8 @@ def server_on_this_host(data: str | None, config: Path | None, url: str, token: 
         raise click.ClickException(f"to call {url}, run `signalbox login` or set SIGNALBOX_TOKEN")
     if not local:
         raise click.ClickException(_why_not_found(folder.path))
+    if for_backup and (running := folder.running_server()):
+        return Server(local, running.backup_token)
     return Server(local, _bootstrap_token(local, folder, settings))
 
 

@@ -19,6 +19,7 @@ _ADD_THE_CA = ". Add the server's CA to this system's store, or name its file in
 
 # The certificate of each server on this host, by its URL. '' if it has none.
 _own_servers: dict[str, str] = {}
+_public_urls: dict[str, str] = {}
 
 
 class CallFailed(Exception):
@@ -29,9 +30,15 @@ class CallFailed(Exception):
         self.code = code
 
 
-def know_own_server(url: str, certificate: str) -> None:
+def know_own_server(url: str, certificate: str, public_url: str = "") -> None:
     """From now on `url` is called directly, and trusted only if it holds that certificate's key."""
     _own_servers[server_address(url)] = certificate
+    _public_urls[server_address(url)] = public_url
+
+
+def url_for_others(url: str) -> str:
+    """A server on this host is called at an address that Git and teammates cannot use."""
+    return _public_urls.get(url) or url
 
 
 def http_client(url: str, timeout: float) -> httpx.Client:

@@ -11,6 +11,7 @@ DEVELOPER = "amt_"
 SCOPED = "agt_"
 BOOTSTRAP = "sbx_"
 BROWSER = "sbx_web_"
+BACKUP = "sbx_backup_"
 POLL = "sbx_poll_"
 
 

@@ -89,7 +89,7 @@ async def read_head(ctx: RepoContext, request: pb.ReadHeadRequest) -> pb.Stream:
     stream = ctx.stream(request.stream)
     if request.wait_ms > 0:
         with trio.move_on_after(min(request.wait_ms, MAX_WAIT_MS) / SECOND):
-            while stream.version <= request.wait_version_gt:
+            while stream.version <= request.wait_version_gt and not ctx.repos.is_stopping:
                 await ctx.repos.next_change(ctx.repo.id)
                 stream = ctx.stream(request.stream)
     return stream_message(stream)

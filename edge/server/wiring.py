@@ -50,7 +50,8 @@ class Server(NamedTuple):
             self.acceptor.tls = certificate.context
             self.services.tallies.certificate_expires = certificate.expires
         folder = DataFolder(self.services.settings.server.data_dir)
-        folder.announce(self.url, certificate.pem if certificate else "")
+        pem = certificate.pem if certificate else ""
+        folder.announce(self.url, pem, self.services.access.backup_token)
 
 
 @asynccontextmanager
@@ -141,5 +142,6 @@ async def _serving(server: Server, listeners: list[trio.SocketListener]) -> Asyn
         yield
         # Streams hear of the restart while their handlers can still tell them.
         services.feed.shut_down()
+        services.repos.end_long_polls()
         await acceptor.wind_down()
         connections.cancel_scope.deadline = trio.current_time() + GRACE_SECONDS

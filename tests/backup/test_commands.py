@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from edge.cli.main import signalbox
-from edge.client.agwp import Client
+from edge.client.agwp import AgwpError, Client
 from storage import schema
 from storage.backup import archive
 from tests.support.everyday import answering
@@ -188,3 +188,13 @@ def test_damage_on_the_server_is_reported_and_displaces_no_sound_backup(run, tmp
     assert files_in(data) == {}
     salvaged = run("restore", damaged, "--data", data, "--salvage")
     assert (salvaged.exit_code, "corrupt_object" in salvaged.stderr) == (0, True)
+
+
+def test_the_host_takes_backups_with_the_bootstrap_token_off(tmp_path):
+    with server_process(tmp_path) as server:
+        assert run_signalbox(server.home, "bootstrap", "disable").returncode == 0
+        ended = run_signalbox(server.home, "backup", tmp_path / "backup.tar")
+        assert "Saved and verified" in ended.stdout, ended.stderr
+        token = json.loads((server.data / "server.lock").read_text())["backup_token"]
+        with Client(server.url, token) as client, pytest.raises(AgwpError, match="unknown"):
+            client.call("Protocol.Whoami")

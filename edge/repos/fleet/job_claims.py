@@ -47,7 +47,7 @@ async def claim(ctx: Context, request: pb.ClaimJobRequest) -> pb.ClaimJobRespons
         if repo and seconds <= 0:
             if job := await ctx.in_repo(repo.name, _CLAIM).write(take):
                 return pb.ClaimJobResponse(job=job)
-        elif trio.current_time() < gives_up:
+        elif trio.current_time() < gives_up and not ctx.repos.is_stopping:
             with trio.move_on_at(min(gives_up, trio.current_time() + seconds)):
                 await queued.wait()
         else:
