@@ -52,7 +52,7 @@ def measure(folder):
     with new_room(folder / "data", now) as busy:
         count = PAST_MINUTES * 60 * EVENTS_A_SECOND
         for left in range(count, 0, -1):
-            busy._write("/events", next(edits), now - left * SECOND // EVENTS_A_SECOND)
+            busy.write("/events", next(edits), now - left * SECOND // EVENTS_A_SECOND)
     with servers.signalbox(folder / "data") as server:
         yield from trio.run(_figures, server, busy, edits)
 

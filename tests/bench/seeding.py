@@ -62,7 +62,7 @@ class SeededRoom:
         span = (now - DAY - self._oldest) // _OLDER_PARTS
         self._play(team, events // _OLDER_PARTS, self._oldest, self._oldest + span)
         for route, sent in team.merges():
-            self._write(route, sent, self._oldest + span)
+            self.write(route, sent, self._oldest + span)
         lapse_overdue(self._change(self._oldest + DAY))
         repeat_history(self._db, _OLDER_PARTS - 1, span)
 
@@ -83,12 +83,12 @@ class SeededRoom:
             route, sent = next(writes)
             recorded += route == "/events"
             now = start + (end - start) * recorded // events
-            self._write(route, sent, now)
+            self.write(route, sent, now)
             if now > end - 15 * MINUTE:
                 newest.append(sent)
         return newest
 
-    def _write(self, route, sent, now):
+    def write(self, route, sent, now):
         write, model = _WRITES[route]
         write(self._change(now), model(**sent))
 
