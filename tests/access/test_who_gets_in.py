@@ -154,10 +154,12 @@ async def gets_in(api, route, headers, key):
     response = await api.http.request(method, path, params=query, content=body, headers=headers)
     assert response.status_code < 500, response.text
     if "text/html" in response.headers["content-type"]:
-        return response.status_code != 303
-    if rule.startswith(("/git/", "/metrics")):
+        return not response.headers.get("location", "").startswith("/login")
+    if rule == "/metrics":
+        return response.is_success
+    if rule.startswith("/git/"):
         return response.status_code not in (401, 403)
-    if route == "DELETE /v1/roles" and response.status_code == 403:
+    if route in ("DELETE /v1/roles", "GET /v1/service-keys") and response.status_code == 403:
         return "roles.manage" in response.text
     refused = (
         response.status_code in (401, 403) or response.json().get("code") in REFUSED_AT_THE_DOOR
