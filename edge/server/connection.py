@@ -32,7 +32,6 @@ class Connection:
     def __init__(self, wire: Wire, stack: Stack) -> None:
         self._wire = wire
         self._stack = stack
-        self._protocol: ProtocolWrapper
         self._outgoing: deque[bytes | memoryview] = deque()
         self._outgoing_bytes = 0
         self._has_output = trio.lowlevel.ParkingLot()
@@ -72,20 +71,23 @@ class Connection:
             return
         self._whole.deadline = math.inf
         async with trio.open_nursery() as nursery:
-            self._protocol = self._stack.protocol(self._wire, nursery, self._on_event)
+            # It refers back to us: as an attribute, it would keep both until a full collection.
+            protocol = self._stack.protocol(self._wire, nursery, self._on_event)
             nursery.start_soon(self._write)
             with self._reading:
-                await self._read()
+                await self._read(protocol)
             if not (self._closing or self._client_finished):
-                await refuse_slow_headers(self._protocol)
+                await refuse_slow_headers(protocol)
             self._close()
-            await self._protocol.handle(Closed())
+            await protocol.handle(Closed())
 
-    async def _read(self) -> None:
+    async def _read(self, protocol: ProtocolWrapper) -> None:
         with suppress(*_GONE):
             while data := await self._wire.receive():
-                await self._protocol.handle(RawData(data))
-                if self._idle and self._stack.is_mid_headers(self._protocol):
+                await protocol.handle(RawData(data))
+                # Cut from a 64 KiB buffer, it would pin that gap in the heap while we wait.
+                del data
+                if self._idle and self._stack.is_mid_headers(protocol):
                     # The clock runs from the first byte, so trickling does not extend it.
                     allowed = trio.current_time() + self._stack.header_seconds
                     self._reading.deadline = min(self._reading.deadline, allowed)

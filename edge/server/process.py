@@ -39,7 +39,9 @@ def serve(settings: Settings, *, quickstart: bool) -> None:
     _allow_descriptors(settings.limits.streams_per_server + _SPARE_DESCRIPTORS)
     # What was imported lives for ever, and walking it again would be most of a full collection.
     gc.freeze()
-    gc.set_threshold(10_000)
+    # With the usual 10 and 10, long streams that had ended would wait a quarter of an hour for a
+    # full collection. Python still holds one back until the oldest objects have grown by a quarter.
+    gc.set_threshold(10_000, 1, 1)
     try:
         trio.run(_serve, settings, quickstart)
     except START_ERRORS:
