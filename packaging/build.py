@@ -139,7 +139,7 @@ def _anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--level", type=int, default=9, help="gzip's, from 1 (quick) to 9 (small)")
+    parser.add_argument("--level", type=int, default=6, help="gzip's, from 1 (quick) to 9 (small)")
     arguments = parser.parse_args()
     try:
         build(arguments.output, arguments.level)

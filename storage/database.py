@@ -21,6 +21,7 @@ Db: TypeAlias = apsw.Connection
 _READ_THREADS = 3
 # Housekeeping takes this many rows in each write, so that requests get their turn in between.
 BATCH_ROWS = 200
+WRITER_CACHE_BYTES = 16_000 * 1024
 _STATEMENT_CACHE = 256
 _BUSY_TIMEOUT_MS = 2000
 
@@ -98,7 +99,7 @@ def _prepare_for_writing(db: Db) -> None:
     db.pragma("foreign_keys", True)
     db.pragma("secure_delete", True)  # so that a purge leaves nothing in free pages
     db.pragma("journal_size_limit", 16 * 2**20)
-    db.pragma("cache_size", -16_000)
+    db.pragma("cache_size", -WRITER_CACHE_BYTES // 1024)
     migrate(db)
 
 

@@ -82,8 +82,8 @@ async def _watch(target, seconds):
         if n % (_SAMPLES // 15) == 0:
             print(
                 f"{n * seconds / _SAMPLES:5.0f} s: {target.open_streams} streams, "
-                f"{now.descriptors} other descriptors, {now.memory / 1e6:.1f} MB of memory, "
-                f"{now.wal / 1e6:.1f} MB of WAL",
+                f"{now.descriptors} other descriptors, {now.wal / 1e6:.1f} MB of WAL, "
+                f"{now.memory / 1e6:.1f} MB of memory beside SQLite's cache",
                 flush=True,
             )
     return samples
