@@ -14,6 +14,8 @@ needs make make
 needs git git
 needs curl curl
 needs openssl openssl
+needs perl perl
+needs util-linux unshare
 needs bubblewrap bwrap
 needs chromium chromium chromium-browser
 needs nginx nginx
