@@ -1,5 +1,6 @@
 """The pages of a repository: a large proposal in Chromium, and large files and histories."""
 
+import gc
 import re
 from pathlib import Path
 from statistics import median, quantiles
@@ -60,6 +61,7 @@ def measure(folder):
                 ("A file's history in it", page(f"{long}/history?path={path_of(0)}", "<li"), 1000),
                 ("A file's blame in it", page(f"{long}/blame?path={path_of(0)}", "<tr"), 1000),
             ]
+            gc.freeze()  # or this process's own pauses would count as the server's
             with longest_wait(server) as waits:
                 for work, sample, target in pages:
                     yield Figure(
@@ -108,14 +110,15 @@ def _signed_in(server):
 async def _first_diffs(url, cookies, address):
     """From the start of navigation to the frame after a changed line is in view.
 
-    The first has no highlighter running, no template compiled and no asset cached.
+    The first comes from the home page: the browser has started, but the highlighter has not, and
+    the repository's templates and assets are not yet compiled or cached.
     """
     async with window_on(url) as window:
         jar = [{"name": name, "value": cookies[name], "url": url} for name in cookies]
         await window.context.add_cookies(jar)
-        tab, times = await window.open("about:blank"), []
+        tab, times = await window.open("/"), []
         for _ in range(1 + ROUNDS):
             await tab.goto(address, wait_until="domcontentloaded")
             times.append(await tab.evaluate(_PAINTED))
-            await tab.goto("about:blank")
+            await tab.goto("/")
         return times
