@@ -78,6 +78,23 @@ def near(db: Db, repo_id: int, paths: Collection[str], now: int) -> list[Lease]:
     return rows(Lease, db, sql, json_list(folders), repo_id, now)
 
 
+def around(db: Db, repo_id: int, starts: Collection[str], now: int) -> list[Lease]:
+    """Every active lease whose start begins, or begins with, one of these, and some others."""
+    folders = {"", *(one[: n + 1] for one in starts for n, sign in enumerate(one) if sign == "/")}
+    scopes = "SELECT work_id FROM json_each(?{}) CROSS JOIN hosted_scopes WHERE repo_id = ?1"
+    sql = f"""{_SELECT} WHERE id IN (SELECT name FROM hosted_work WHERE id IN (
+                  {scopes.format(2)} AND folder_key = value UNION ALL {scopes.format(3)}
+                  AND folder_key > value AND folder_key < value || CAST(x'ff' AS TEXT)))
+              AND +end_reason = '' AND +expires_at_ms > ?4 ORDER BY fencing_token"""
+    return rows(Lease, db, sql, repo_id, json_list(folders), json_list(starts), now)
+
+
+def count_unended(db: Db, repo_id: int) -> int:
+    """From the index alone, so with those whose expiry is still to be recorded."""
+    sql = "SELECT count(*) FROM leases INDEXED BY held_leases WHERE repo_id = ? AND end_reason = ''"
+    return int(value(db, sql, repo_id))
+
+
 def ended(db: Db, repo_id: int, now: int, limit: int) -> list[Lease]:
     """Newest first."""
     sql = f"""{_SELECT} WHERE repo_id = ? AND (end_reason != '' OR expires_at_ms <= ?)

@@ -121,7 +121,7 @@ ROUTES = [
     _write("/claims/release", "Release one claim, or a session's claims",
            claims.release_claims, requests.Release, answers.Released, (200,)),
     _read("/collisions", "List files that two developers have both edited",
-          collisions.list_collisions, requests.CollisionsQuery, answers.Collisions),
+          board.collisions, requests.CollisionsQuery, answers.Collisions),
     _write("/resolutions", "Mark a collision as dealt with",
            collisions.resolve, requests.NewResolution, answers.Resolved, (201,)),
     _read("/activity", "Read everything that is going on in the room",

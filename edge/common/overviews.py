@@ -111,7 +111,7 @@ def contested_files(activity: Answer) -> str:
     )
 
 
-def own_collisions(answer: Answer) -> str:
+def own_collisions(answer: Answer, now: int) -> str:
     def describe(collision: Answer) -> str:
         shared = collision["shared_symbols"]
         return (
@@ -130,8 +130,9 @@ def own_collisions(answer: Answer) -> str:
     heading = f"Files that you edited {_window(answer)}, and a teammate did too"
     if listed := section(heading, answer["collisions"], describe):
         listed += "\nTell your user. Once one is dealt with, record that with mark_resolved."
+    hosted = hosted_section(answer.get("hosted", ()), now)
     nothing = f"None of the files that you edited {_window(answer)} has an open collision."
-    return page(listed or nothing, _cut_short(answer))
+    return page(listed, hosted, "" if listed or hosted else nothing, _cut_short(answer))
 
 
 def resolution_made(answer: Answer) -> str:

@@ -105,9 +105,9 @@ class OwnPlace(TypedDict):
 
 
 class Landing(TypedDict):
-    """A proposal that has landed on `paths`, which the caller has also changed in `yours_in`."""
+    """A change that has landed on `paths`, which the caller has also changed in `yours_in`."""
 
-    proposal: str
+    proposal: str | None  # none if it was pushed
     who: str
     task: str | None
     title: str

@@ -31,6 +31,7 @@ _Build = Callable[[dict[str, str]], httpx.Request]  # given the headers that say
 _CHUNK_BYTES = 1024 * 1024
 # Lets the server's own `deadline_exceeded` arrive before the socket is given up.
 _GRACE_SECONDS = 5
+_PUSH = "git-receive-pack"
 _GIT_HEADERS = {
     "Content-Type": "application/x-git-upload-pack-request",
     "Git-Protocol": "version=2",
@@ -141,8 +142,7 @@ class Client:
 
     def git_fetch(self, request: bytes, *, repo: str = "") -> Generator[bytes, None, None]:
         """The answer, in pieces, to one request in version 2 of Git's protocol."""
-        path = path_of(METHODS["Repository.Describe"], {"repo": repo or self.repo})
-        url = f"/git/{path.removeprefix('/v1/repos/')}.git/git-upload-pack"
+        url = f"{_git_path(repo or self.repo)}/git-upload-pack"
 
         def build(credential: dict[str, str]) -> httpx.Request:
             headers = _GIT_HEADERS | credential
@@ -150,6 +150,22 @@ class Client:
 
         with closing(self._signed_in(build)) as response, network_failures(self.url):
             yield from response.iter_bytes()
+
+    def git_push(self, request: bytes = b"") -> bytes:
+        """The answer to a push that is safe to repeat. With no request, the server's refs."""
+        verb, route = ("POST", _PUSH) if request else ("GET", f"info/refs?service={_PUSH}")
+        url = f"{_git_path(self.repo)}/{route}"
+        headers = {"Content-Type": f"application/x-{_PUSH}-request", "ag-run": self.run_id}
+
+        def build(credential: dict[str, str]) -> httpx.Request:
+            sent = {name: value for name, value in headers.items() if value} | credential
+            return self._http.build_request(verb, url, content=request, headers=sent)
+
+        def attempt() -> bytes:
+            with closing(self._signed_in(build)) as response, network_failures(self.url):
+                return response.read()
+
+        return self._repeating(METHODS["Object.Upload"], attempt)
 
     def replay(self, after_seq: int = 0, topics: str = "", *, repo: str = "") -> Iterator[Answer]:
         """The events so far."""
@@ -277,3 +293,8 @@ class Client:
             return {**orjson.loads(body)}
         except (ValueError, TypeError):
             raise not_signalbox(self.url) from None
+
+
+def _git_path(repo: str) -> str:
+    path = path_of(METHODS["Repository.Describe"], {"repo": repo})
+    return f"/git/{path.removeprefix('/v1/repos/')}.git"

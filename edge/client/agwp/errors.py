@@ -10,6 +10,8 @@ from edge.client.http import CallFailed
 from edge.common.cleaning import scrub_line
 
 _GATEWAY_STATUSES = (502, 503, 504)
+_GIT_ROUTES = (".git/git-upload-pack", ".git/git-receive-pack", ".git/info/refs")
+_GIT_CODES = {401: "unauthenticated", 403: "permission_denied"}
 
 
 class AgwpError(CallFailed):
@@ -36,9 +38,9 @@ def refusal(info: Mapping[str, Any]) -> AgwpError:
 
 
 def failure_in(response: httpx.Response, url: str) -> AgwpError:
-    if response.url.path.endswith("/git-upload-pack") and "X-Request-Id" in response.headers:
+    if response.url.path.endswith(_GIT_ROUTES) and "X-Request-Id" in response.headers:
         # Git's routes refuse in plain words.
-        code = "unauthenticated" if response.status_code == 401 else None
+        code = _GIT_CODES.get(response.status_code)
         is_passing = response.status_code in (429, *_GATEWAY_STATUSES)
         return AgwpError(scrub_line(response.text, 500), code, retryable=is_passing)
     try:
