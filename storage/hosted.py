@@ -77,9 +77,16 @@ def by_name(db: Db, repo_id: int, kind: HostedKind, name: str) -> Work | None:
     return first(Work, db, sql, repo_id, kind, name)
 
 
-def at_head(db: Db, repo_id: int, stream: str, head: str) -> list[Work]:
-    sql = f"{_SELECT} INDEXED BY hosted_work_by_head WHERE repo_id = ? AND head = ? AND stream = ?"
-    return rows(Work, db, sql, repo_id, head, stream)
+def at_heads(db: Db, repo_id: int, stream: str, heads: Iterable[str]) -> list[Work]:
+    sql = f"""{_SELECT} INDEXED BY hosted_work_by_head
+              WHERE repo_id = ? AND head IN (SELECT value FROM json_each(?)) AND stream = ?"""
+    return rows(Work, db, sql, repo_id, json_list(heads), stream)
+
+
+def streams_awaited(db: Db, repo_id: int) -> list[str]:
+    sql = """SELECT DISTINCT stream FROM hosted_work
+             WHERE repo_id = ? AND kind IN ('proposal', 'workspace')"""
+    return column(db, sql, repo_id)
 
 
 def streams_at(db: Db, repo_id: int, head: str) -> set[str]:

@@ -14,13 +14,12 @@ _MOVES_SEARCHED = 1000
 
 def sent_head(client: "Client", revision: str) -> tuple[str, str]:
     """The commit's id and message, once the server has it."""
-    from edge.client.clone import local_commit, send_commit
-    from edge.client.hosted_commits import report_head
+    from edge.client.clone import local_commit
+    from edge.client.hosted_commits import send_and_report
 
     # Standing in some other project's clone must never upload that project.
     if (checkout := clone_here(client)) and (commit := local_commit(checkout, revision)):
-        send_commit(client, checkout, commit)
-        report_head(checkout, commit)
+        send_and_report(client, checkout, commit)
         asked = ("--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
         return commit, (checkout.git("log", "-1", *asked) or b"").decode(errors="replace")
     if revision == "HEAD":

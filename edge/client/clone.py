@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from edge.client.checkout import Checkout
 from edge.client.home import server_address
 from edge.client.http import CallFailed
+from edge.common.cleaning import scrub_line
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
@@ -18,9 +17,14 @@ _REMOTE = re.compile(
     r"(\S+)\t(https?://)(?:[^/]*@)?(\S+)/git/([^/\s]+/[^/\s]+?)(?:\.git)?/? \(\w+\)", re.IGNORECASE
 )
 _GIT_SECONDS = 120
-_BATCH = 10_000
-# Each holds an object in memory, and waits for a round trip and the server's disk.
-_UPLOADS_AT_ONCE = 4
+_UPLOAD = "refs/uploads/proposal"
+_ADVERTISED = re.compile(r"([0-9a-f]{40}) (?:refs/|\.have)")
+_VERDICT = re.compile(rf"(ok|ng) {_UPLOAD}(.*)")
+_LONGEST_CAUSE = 600
+
+
+class UploadRefused(CallFailed):
+    """In the server's words."""
 
 
 def git_url(server_url: str, repo: str) -> str:
@@ -52,31 +56,29 @@ def local_commit(checkout: Checkout, revision: str) -> str:
 
 
 def send_commit(client: "Client", checkout: Checkout, commit: str) -> None:
-    """Uploads whatever the commit needs and the server lacks."""
-    heads = (stream["head"] for stream in client.each("Stream.List"))
-    asked = [commit, *(f"^{head}" for head in heads if head)]
+    """Uploads whatever the commit needs and the server lacks, as one pack."""
+    asked = [commit, *(f"^{head}" for head in _ADVERTISED.findall(os.fsdecode(client.git_push())))]
     # A stream may have moved since the last fetch, to a commit that is not here.
     fetched = [
         f"--remotes={remote}"
         for remote, repo in hosted_remotes(checkout, client.url).items()
         if repo == client.repo
     ]
-    listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--stdin")
-    objects = _git(checkout, *listing, "--not", *fetched, lines=asked).decode().split()
+    listing = ("rev-list", "--objects", "--ignore-missing", "--stdin", "--not", *fetched)
+    if not (objects := _git(checkout, "\n".join([*asked, ""]).encode(), *listing)):
+        return
+    pack = _git(checkout, objects, "pack-objects", "--stdout", "--quiet", "--delta-base-offset")
+    # The side band lets the server say that it is still at work.
+    command = f"{'0' * len(commit)} {commit} {_UPLOAD}\0report-status side-band-64k".encode()
+    report = client.git_push(b"%04x%s0000%s" % (len(command) + 4, command, pack))
+    verdict = _VERDICT.search(report.decode(errors="replace"))
+    if not verdict:
+        raise CallFailed(f"{client.url} did not say whether it took the commit")
+    if verdict[1] == "ng":
+        raise UploadRefused(scrub_line(verdict[2], _LONGEST_CAUSE))
 
-    def upload(description: str) -> str:
-        object_id, kind, *_ = description.split()
-        return client.upload(_git(checkout, "cat-file", kind, object_id), kind)
 
-    with ThreadPoolExecutor(_UPLOADS_AT_ONCE) as pool:
-        for start in range(0, len(objects), _BATCH):
-            missing = client.each("Object.Missing", object_ids=objects[start : start + _BATCH])
-            described = _git(checkout, "cat-file", "--batch-check", lines=missing).decode()
-            list(pool.map(upload, described.splitlines()))
-
-
-def _git(checkout: Checkout, *arguments: str, lines: Iterable[str] = ()) -> bytes:
-    stdin = "".join(f"{line}\n" for line in lines).encode()
+def _git(checkout: Checkout, stdin: bytes, *arguments: str) -> bytes:
     printed = checkout.git("--no-replace-objects", *arguments, timeout=_GIT_SECONDS, stdin=stdin)
     if printed is None:
         raise CallFailed(f"`git {arguments[0]}` failed in this clone. Try `git fsck`")

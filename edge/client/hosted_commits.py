@@ -1,8 +1,23 @@
 """Reports a hosted clone's commit where no Git hook does, so that a landing knows its branch."""
 
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
 from edge.client import git_hook
 from edge.client.checkout import Checkout
+from edge.client.clone import send_commit
 from edge.client.git_hook_report import report_commit
+
+if TYPE_CHECKING:
+    from edge.client.agwp import Client
+
+
+def send_and_report(client: "Client", checkout: Checkout, commit: str) -> None:
+    """Makes a commit ready to be proposed."""
+    with ThreadPoolExecutor(1) as beside:
+        reporting = beside.submit(report_head, checkout, commit)
+        send_commit(client, checkout, commit)
+    reporting.result()
 
 
 def report_head(checkout: Checkout, commit: str) -> None:

@@ -36,17 +36,19 @@ def landed_part(landings: Sequence[Landing], hints: bool) -> AdvicePart:
     landing, place = landings[0], landings[0]["yours_in"]
     stream, name = word(landing["stream"], BRANCH), word(place["name"], BRANCH)
     where = f" on {name}" if place["kind"] == "branch" else f" in {place['kind']} {name}"
+    what = f"Proposal {word(landing['proposal'], NAME)}" if landing["proposal"] else "A push"
     return part(
         "stale",
         landing["who"],
-        f"Proposal {word(landing['proposal'], NAME)} by {name_of(landing['who'])} landed on "
+        f"{what} by {name_of(landing['who'])} landed on "
         f"{stream} {ago(landing['minutes_ago'])}. It changed {paths_in_words(landing['paths'])}, "
         f"which you have also changed{where if place['name'] else ''}.",
         _their_words(landing, hints),
         _CATCH_UP[place["kind"]].format(stream=stream),
         also(
             [
-                f"{word(other['proposal'], NAME)} ({paths_in_words(other['paths'])})"
+                f"{word(other['proposal'] or other['commit'][:12], NAME)} "
+                f"({paths_in_words(other['paths'])})"
                 for other in landings[1:]
             ],
             "Also landed on your files",

@@ -37,8 +37,8 @@ _FEW_PATHS = 8
 _MOST_CHECKED = 100
 # The answer goes into a model's context.
 MOST_ADVICE = 20
-# No developer's edit is in this tree.
-_CHECKOUT = "hosted"
+# No developer's edit is in this tree, not even one that named no checkout.
+_CHECKOUT, _UNNAMED = "hosted", "unnamed"
 
 
 async def advice(
@@ -57,7 +57,7 @@ async def advice(
     checks, unchecked = (
         database.read_inline(read) if len(paths) <= _FEW_PATHS else await database.read(read)
     )
-    intents = {path: Intent(path, subject.stream, _CHECKOUT) for path in checks}
+    intents = {path: Intent(path, None, _CHECKOUT) for path in checks}
     if any(map(_names_a_commit, checks.values())):
         async with ctx.keeping_objects():
             await ctx.git(partial(_drop_known_work, ctx, subject.head, checks, intents))
@@ -100,6 +100,8 @@ def _checks(
     for path in paths[:_MOST_CHECKED]:
         query = CheckQuery.model_construct(file_path=path, memory=True)
         checks[path] = check_for(visit, query, asker)
+        for holder in checks[path]["holders"]:
+            holder["checkout_id"] = holder["checkout_id"] or _UNNAMED
         checks[path]["hosted"] = hosted_on(visit, repo_id, path, reader)
     return checks, len(paths) - len(checks)
 

@@ -1,20 +1,21 @@
-"""A room's activity, with the work that is open in its repository."""
+"""A room's activity and collisions, with the work that is open in its repository."""
 
 from collections import defaultdict
 from itertools import islice
 
 from edge.common.paths import match_key
+from edge.common.shapes import Hosted
 from edge.common.times import iso
-from edge.join.checks import MOST_LISTED
+from edge.join.checks import MOST_LISTED, hosted_on
 from edge.join.finding import work_on
-from edge.join.readers import developer_key, shown_name
+from edge.join.readers import Reader, developer_key, shown_name
 from edge.join.showing import with_its_files
 from edge.rooms import activity as room_activity
-from edge.rooms.answers import Activity, HotFile, Rival
-from edge.rooms.collisions import MAX_FILES_LISTED
-from edge.rooms.requests import ActivityQuery
+from edge.rooms.answers import Activity, Collisions, HotFile, Rival
+from edge.rooms.collisions import MAX_FILES_LISTED, list_collisions
+from edge.rooms.requests import ActivityQuery, CollisionsQuery
 from edge.rooms.visit import Visit
-from storage import events, hosted, repos
+from storage import events, hosted, repos, touches
 from storage.hosted import Work
 
 MOST_HOSTED = 1000
@@ -36,6 +37,24 @@ def activity(visit: Visit, query: ActivityQuery) -> Activity:
     if len(current) > MOST_HOSTED or len(answer["hot_files"]) > MAX_FILES_LISTED:
         answer["truncated"] = True
         del answer["hot_files"][MAX_FILES_LISTED:]
+    return answer
+
+
+def collisions(visit: Visit, query: CollisionsQuery) -> Collisions:
+    """With `memory`, it adds the others' hosted work on the files that the asker has edited."""
+    answer, db, room = list_collisions(visit, query), visit.db, visit.room
+    if not (query.memory and query.developer and (repo := repos.by_name(db, room.repo or ""))):
+        return answer
+    asker, (_, since) = visit.caller(query.developer), visit.window(query.minutes)
+    edited = touches.paths_edited_by(db, room.id, since, asker.keys, query.session_id)
+    spelled = touches.on_paths(db, room.id, since, edited[:MAX_FILES_LISTED])
+    found: dict[tuple[str, str], Hosted] = {}
+    for path in {touch.path_key: touch.file_path for touch in spelled}.values():
+        for work in hosted_on(visit, repo.id, path, Reader.of(asker)):
+            known = found.setdefault((work["kind"], work["id"]), work)
+            if known is not work and work["kind"] != "lease":
+                known["paths"].append(path)
+    answer["hosted"] = list(found.values())[:MOST_HOSTED]
     return answer
 
 

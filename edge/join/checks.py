@@ -26,7 +26,8 @@ async def check(
     def read(_db: Db) -> tuple[Check, list[Notice]]:
         asker = visit.caller(query.developer)
         answer = check_for(visit, query, asker)
-        answer["hosted"] = hosted_on(visit, repo_id, query.file_path, Reader.checking(asker, query))
+        reader = Reader.of(asker, query.checkout_id, query.own)
+        answer["hosted"] = hosted_on(visit, repo_id, query.file_path, reader)
         return answer, landing_notices.due(visit, asker.keys, query.branch)
 
     answer, due = database.read_inline(read)

@@ -21,13 +21,13 @@ def settle(change: Change, repo_id: int, landed: Landed, path_keys: list[str]) -
     at_its_commits = [
         file
         for file in branches.open_at_commits(db, room_id, since, landed.arrival.commits)
-        if landed.arrival.brought(file.commit_sha) and file.branch != landed.proposal.stream
+        if landed.arrival.brought(file.commit_sha) and file.branch != landed.stream
     ]
     settled = {file: None for file in at_its_commits if _is_all_committed(file, landed)}
     finished = []
 
     if landed.arrival.written:
-        author = change.names.person(developer_key(landed.proposal.author))
+        author = change.names.person(developer_key(landed.author))
         theirs = [
             file
             for file in on_its_files
@@ -35,9 +35,9 @@ def settle(change: Change, repo_id: int, landed: Landed, path_keys: list[str]) -
         ]
         names = {file.branch for file in at_its_commits if file.developer_key in author.keys}
         names |= {file.branch for file in theirs if _was_reworded(file, landed)}
-        names |= hosted.streams_at(db, repo_id, landed.proposal.head)
-        names = names or _branch_of_own_agent(theirs, landed.proposal.author)
-        names.discard(landed.proposal.stream)
+        names |= hosted.streams_at(db, repo_id, landed.head)
+        names = names or _branch_of_own_agent(theirs, landed.author)
+        names.discard(landed.stream)
         for file in theirs:
             if file.branch in names and _is_in_an_unreported_commit(file, landed):
                 settled[file] = None
@@ -51,7 +51,7 @@ def settle(change: Change, repo_id: int, landed: Landed, path_keys: list[str]) -
 
 
 def _is_all_committed(file: BranchFile, landed: Landed) -> bool:
-    was_edited_after = file.last_ts > max(file.commit_ts, landed.proposal.updated_ts)
+    was_edited_after = file.last_ts > max(file.commit_ts, landed.sent_ts)
     return not (file.changed_since_commit or file.uncommitted or was_edited_after)
 
 
@@ -65,7 +65,7 @@ def _is_in_an_unreported_commit(file: BranchFile, landed: Landed) -> bool:
     if file.commit_sha:
         return _was_reworded(file, landed) and _is_all_committed(file, landed)
     committed = landed.arrival.written[file.path_key].ts + COMMIT_COVERS_MS
-    return file.last_ts <= min(committed, landed.proposal.updated_ts)
+    return file.last_ts <= min(committed, landed.sent_ts)
 
 
 def _branch_of_own_agent(theirs: list[BranchFile], author: str) -> set[str]:

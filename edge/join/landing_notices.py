@@ -1,4 +1,4 @@
-"""Tells a developer, once, that a proposal has landed on files which they have also changed."""
+"""Tells a developer, once, that a change has landed on files which they have also changed."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,29 +34,32 @@ def place_of(work: Work) -> Place:
 
 
 def leave(change: Change, landed: Landed, task: str, overlaps: Sequence[Overlap]) -> None:
-    """For everyone but its author."""
+    """For everyone but its author, whose other runs' workspaces are behind like anyone's."""
     if not overlaps:
         return
-    proposal = landed.proposal
-    author = change.names.person(developer_key(proposal.author)).keys
-    about = principal_of(proposal.author), task, scrub_line(proposal.title, TASK), proposal.stream
+    author = change.names.person(developer_key(landed.author)).keys
+    about = principal_of(landed.author), task, scrub_line(landed.title, TASK), landed.stream
     counts: Counter[Place] = Counter()
     left = []
     for place, path_key, path in overlaps:
         counts[place] += 1
-        if place.developer_key not in author and counts[place] <= _FILES_EACH:
-            left.append(
-                Notice(*place, path_key, path, change.now, proposal.id, *about, landed.changeset)
-            )
+        is_news = place.developer_key not in author or place.kind == "workspace"
+        if is_news and counts[place] <= _FILES_EACH:
+            file = *place, path_key, path
+            left.append(Notice(*file, change.now, landed.proposal, *about, landed.changeset))
     notices.add(change.db, change.room.id, left)
 
 
 def overlaps_in_checkouts(
-    change: Change, landed: Landed, unmerged: list[BranchFile], path_keys: Sequence[str]
+    change: Change,
+    landed: Landed,
+    unmerged: list[BranchFile],
+    path_keys: Sequence[str],
+    is_default: bool,
 ) -> Iterator[Overlap]:
-    db, room, stream = change.db, change.room, landed.proposal.stream
+    db, room, stream = change.db, change.room, landed.stream
     # A landing on a side stream is news only to those who work on that stream.
-    is_for_all = not is_remembered(room, stream)
+    is_for_all = is_default or not is_remembered(room, stream)
     for file in unmerged:
         if is_for_all or file.branch == stream:
             yield Place(file.developer_key, "branch", file.branch), file.path_key, file.file_path
@@ -102,15 +105,15 @@ def _is_elsewhere(notice: Notice, branch: str | None) -> bool:
 
 
 def _landings(told: list[Notice], branch: str | None, now: int) -> list[Landing]:
-    """One for each proposal. Those on the reader's own branch come first, then the newest."""
+    """One for each landing. Those on the reader's own branch come first, then the newest."""
     landings: dict[str, Landing] = {}
     for notice in sorted(
         told, key=lambda one: (_is_elsewhere(one, branch), -one.ts, one.place_kind, one.path_key)
     ):
         landing = landings.setdefault(
-            notice.proposal,
+            notice.changeset,
             {
-                "proposal": notice.proposal,
+                "proposal": notice.proposal or None,
                 "who": shown_name(notice.identity),
                 "task": notice.task or None,
                 "title": notice.title,

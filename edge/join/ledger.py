@@ -1,7 +1,7 @@
 """Keeps a repository's open work where checks find it, and tells its room of each change."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 from edge.common.cleaning import scrub_line
@@ -12,7 +12,7 @@ from edge.common.shapes import HostedKind
 from edge.common.times import DAY
 from edge.core.clock import NEVER
 from edge.join import finding, landed_branches, landing_notices
-from edge.join.landing_notices import Overlap, place_of
+from edge.join.landing_notices import Overlap, overlaps_in_checkouts, place_of
 from edge.join.showing import with_its_files
 from edge.repos.edit import Edit
 from edge.repos.footprints import MOST_FILES, Footprint
@@ -68,7 +68,7 @@ class Ledger:
     def proposal_moved(self, proposal: Proposal, footprint: Footprint) -> None:
         earlier = self._find("proposal", proposal.id)
         task = earlier.task if earlier else ""
-        for same in hosted.at_head(self._db, self._repo_id, proposal.stream, proposal.head):
+        for same in hosted.at_heads(self._db, self._repo_id, proposal.stream, [proposal.head]):
             if same.kind == "workspace":
                 task = task or same.task
                 self._end(same, "proposed")
@@ -83,34 +83,41 @@ class Ledger:
             self._end(work, "closed")
 
     def stream_reached(self, stream: str, head: str) -> None:
-        for work in hosted.at_head(self._db, self._repo_id, stream, head):
+        for work in hosted.at_heads(self._db, self._repo_id, stream, [head]):
             self._end(work, "landed")
 
     def landed(self, landed: Landed) -> None:
-        proposal = landed.proposal
+        contents, authors = landed.contents, {landed.author}
+        if own := self._find("proposal", landed.proposal):
+            contents = {file.path_key: file.content for file in hosted.files_of(self._db, own.id)}
+            authors.add(own.identity)
+            self._end(own, "landed")
+        for work in hosted.at_heads(self._db, self._repo_id, landed.stream, landed.arrival.commits):
+            self._end(work, "landed")
         path_keys = [match_key(path) for path in landed.changed_paths[:MOST_FILES]]
         files = defaultdict(list)
         for file in hosted.files_among(self._db, self._repo_id, path_keys):
             files[file.work_id].append(file)
-        if own := self._find("proposal", proposal.id):
-            self._end(own, "landed")
-        contents = {file.path_key: file.content for file in files.pop(own.id, ())} if own else {}
         overlaps = []
         for work_id, shared in files.items():
             work = hosted.by_id(self._db, work_id)
-            if work.stream == proposal.stream and work.expires_ts > self._now:
-                overlaps += self._take_out_landed(work, shared, contents, landed.arrival.commits)
-        if room := self._room:
+            if work.stream == landed.stream and work.expires_ts > self._now:
+                differing = self._take_out_landed(work, shared, contents)
+                overlaps += differing if work.identity not in authors else ()
+        if not (room := self._room):
+            return
+        # A push to a side branch may only be someone keeping a copy of their work.
+        if (is_default := landed.stream == self._edit.repo.default_stream) or landed.proposal:
             unmerged = landed_branches.settle(room, self._repo_id, landed, path_keys)
-            overlaps += landing_notices.overlaps_in_checkouts(room, landed, unmerged, path_keys)
-            landing_notices.leave(room, landed, own.task if own else "", overlaps)
+            overlaps += overlaps_in_checkouts(room, landed, unmerged, path_keys, is_default)
+        landing_notices.leave(room, landed, own.task if own else "", overlaps)
 
     def _take_out_landed(
-        self, work: Work, shared: list[Shared], contents: dict[str, str], commits: Sequence[str]
+        self, work: Work, shared: list[Shared], contents: Mapping[str, str]
     ) -> list[Overlap]:
         """Drops the files that have landed just as this work has them, and gives the others."""
         same = {file.path_key for file in shared if contents.get(file.path_key) == file.content}
-        if len(same) == work.files or work.head in commits:
+        if len(same) == work.files:
             self._end(work, "landed")
             return []
         if same:

@@ -14,7 +14,6 @@ from edge.common.identities import (
 )
 from edge.common.paths import match_key
 from edge.rooms.naming import Person
-from edge.rooms.requests import CheckQuery
 from storage import runs
 from storage.database import Db
 from storage.hosted import Work
@@ -38,13 +37,13 @@ class Reader(NamedTuple):
     of_own_agents: Literal["nothing", "exclusive leases", "everything"]
 
     @classmethod
-    def checking(cls, asker: Person, query: CheckQuery) -> "Reader":
+    def of(cls, asker: Person, checkout_id: str | None = None, own: str | None = None) -> "Reader":
         selves = [key if is_agent(key) else USER + key for key in asker.keys]
-        if not query.checkout_id:
+        if not checkout_id:
             return cls(selves, "nothing")  # any of their agents may be the one that asks
-        agent = AGENT + own_agent_name(query.checkout_id)
+        agent = AGENT + own_agent_name(checkout_id)
         selves += [f"{agent}@{key}" for key in asker.keys]
-        return cls(selves, "everything" if query.own == "session" else "exclusive leases")
+        return cls(selves, "everything" if own == "session" else "exclusive leases")
 
     def hears_of(self, db: Db, work: Work) -> bool:
         principal = match_key(principal_of(work.identity))

@@ -190,7 +190,9 @@ def _integrate(edit: Edit, stream: Stream, prepared: Prepared, operation_id: str
         "tree": combined.tree,
         "strategy": combined.strategy,
     }
-    edit.ledger.landed(Landed(proposal, head, candidate.changed_paths, prepared.arrival))
+    sent = stream.name, proposal.author, proposal.head, proposal.updated_ts
+    brought = head, candidate.changed_paths, prepared.arrival
+    edit.ledger.landed(Landed(*sent, *brought, proposal.id, proposal.title))
     if head == stream.head:
         unmoved = {"old_head": head, "new_head": head, "version": version}
         edit.audit("stream.integrate", stream.name, **unmoved, **details)

@@ -10,11 +10,13 @@ import trio
 from edge.core.errors import Code, Refusal
 from edge.repos import pushes_proposals, pushes_refs, pushes_rules
 from edge.repos.context import RepoContext
+from edge.repos.direct_moves import landed_directly, watched_streams
 from edge.repos.edit import Edit
 from edge.repos.limits import MAX_BATCH, MAX_PUBLISHED_AT_ONCE, invalid
 from edge.repos.pushes_objects import Pack
 from edge.repos.pushes_proposals import Offer, Options
-from edge.repos.pushes_rules import FOR, Command, Standing
+from edge.repos.pushes_rules import FOR, UPLOADS, Command, Standing
+from edge.repos.room_side import Landed
 from storage import proposals, repos
 from storage.database import Db
 from storage.git.check_history import NewCommits
@@ -44,6 +46,7 @@ class Push:
         self._targets: dict[str, Target] = {}
         self._rewrites: set[Command] = set()
         self._offers: dict[Command, Offer] = {}
+        self._landed: dict[Command, Landed] = {}
         with self._noting_failure():
             if len(commands) > MAX_BATCH:
                 raise invalid(f"A push changes at most {MAX_BATCH} refs. Push them in parts.")
@@ -101,6 +104,7 @@ class Push:
             if tips := self._tips():
                 commits = await self._pack.store(tips)
                 await self._match_proposals()
+                await self._read_arrivals()
             if not self._live():
                 return
             # An import goes in parts, so that other writes are not kept waiting.
@@ -135,6 +139,13 @@ class Push:
                 )
                 self._offers[command] = await ctx.git(match)
 
+    async def _read_arrivals(self) -> None:
+        moves = [one for one in self._live() if one.space == HEADS and one.old and one.new]
+        watched = watched_streams(self._ctx) if moves else ()
+        for move in moves:
+            if move.name in watched and move.old != move.new and move not in self._rewrites:
+                self._landed[move] = await landed_directly(self._ctx, move.name, move.old, move.new)
+
     def _record(self, commits: NewCommits, edit: Edit) -> list[str]:
         _publish(commits, edit)
         notes = []
@@ -145,12 +156,14 @@ class Push:
                 if command.space == FOR:
                     offer = self._offers[command]
                     notes.append(pushes_proposals.record(self._ctx, edit, offer, self._options))
-                elif standing.current != command.new:
+                elif command.space != UPLOADS and standing.current != command.new:
                     self._set_ref(edit, command)
         return notes
 
     def _set_ref(self, edit: Edit, command: Command) -> None:
         if command.space == HEADS:
+            if landed := self._landed.get(command):
+                edit.ledger.landed(landed)
             forced = command in self._rewrites
             pushes_refs.set_branch(edit, command.name, command.new, forced=forced)
         else:
@@ -158,6 +171,8 @@ class Push:
             pushes_refs.set_tag(edit, command.name, command.old, command.new, changeset)
 
     def _check_allowed(self, db: Db, command: Command) -> Standing:
+        if command.space == UPLOADS:  # which needs only what every push does
+            return Standing("", is_stream=False, is_default=False, has_policy=False)
         if not self._ctx.reaches_stream(command.name):
             reached = ", ".join(self._ctx.principal.authority.scope.streams)
             message = f"This token's scope reaches only {reached}. Push to one of those."

@@ -10,6 +10,7 @@ from edge.repos.streams import checked_ref_name
 from storage.names import HEADS, TAGS
 
 FOR = "refs/for/"
+UPLOADS = "refs/uploads/"  # a push there stores its commits, and makes no ref
 
 
 class Command(NamedTuple):
@@ -21,7 +22,7 @@ class Command(NamedTuple):
 
     @property
     def space(self) -> str:
-        return next((space for space in (HEADS, TAGS, FOR) if self.ref.startswith(space)), "")
+        return next(filter(self.ref.startswith, (HEADS, TAGS, FOR, UPLOADS)), "")
 
     @property
     def name(self) -> str:

@@ -1,6 +1,6 @@
 """What a repository tells its room, and asks of it. `edge.join` answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from edge.access.acts import Act
@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 
 
 class Landed(NamedTuple):
-    proposal: Proposal
+    stream: str
+    author: str
+    head: str  # as its author sent it
+    sent_ts: int
     changeset: str  # the stream's new head
     changed_paths: Sequence[str]
     arrival: Arrival
+    proposal: str = ""  # none if the stream was moved directly
+    title: str = ""
+    contents: Mapping[str, str] = {}  # by path key. The ledger has a proposal's already
 
 
 class Ledger(Protocol):

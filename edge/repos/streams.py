@@ -8,6 +8,7 @@ from edge.common.times import SECOND
 from edge.core.errors import Code, Refusal
 from edge.repos import revisions
 from edge.repos.context import RepoContext, operation
+from edge.repos.direct_moves import landed_directly, watched_streams
 from edge.repos.edit import Edit, over_quota
 from edge.repos.limits import MAX_WAIT_MS, bounded_text, invalid, page_size
 from storage import names, streams
@@ -110,11 +111,16 @@ async def compare_and_swap(ctx: RepoContext, request: pb.CompareAndSwapRequest) 
                 "The new head does not contain the old one. Send `force` to rewrite the stream."
             )
             raise Refusal(Code.failed_precondition, message, stream=stream.name)
-        return stream_message(
-            await ctx.write(
-                lambda edit: edit.move_stream(stream, new_head, "stream.cas", reason, forced=forced)
-            )
-        )
+        landed = None
+        if not forced and stream.head not in ("", new_head) and stream.name in watched_streams(ctx):
+            landed = await landed_directly(ctx, stream.name, stream.head, new_head)
+
+        def move(edit: Edit) -> Stream:
+            if landed:
+                edit.ledger.landed(landed)
+            return edit.move_stream(stream, new_head, "stream.cas", reason, forced=forced)
+
+        return stream_message(await ctx.write(move))
 
 
 @operation("Stream.Reflog")

@@ -123,6 +123,7 @@ class Collisions(TypedDict):
     reconcile_mode: str
     window_minutes: int
     collisions: list[Collision]
+    hosted: NotRequired[list[Hosted]]
     truncated: NotRequired[bool]
 
 

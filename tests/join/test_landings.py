@@ -189,3 +189,68 @@ async def test_a_workspace_is_told_at_its_next_edit_unless_it_has_synced(admin, 
         "status"
     ] == "merged"
     assert (await builder.edit("README", name=synced))["advice"] == []
+
+
+@pytest.fixture
+async def maintainer(api, admin, base, tmp_path):
+    return await Folder.clone(tmp_path / "maintainer", api.url, admin.client.token)
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+@pytest.mark.parametrize("by", ["push", "swap"])
+async def test_work_that_is_merged_by_hand_has_landed(
+    room, alice, commit, maintainer, admin, base, how, by
+):
+    await room.claim("alice", "src", until="merged", branch="tax")
+    await room.edit("bob", git_branch="fees")
+    await commit("src/cart.py")
+    _, proposal = await alice.propose()
+    await maintainer.git("fetch", "origin", f"refs/proposals/{proposal}")
+    await maintainer.git("merge", how, "--no-commit", "FETCH_HEAD")
+    await maintainer.git("commit", "-m", "By hand")
+    await maintainer.git("push", "origin", "HEAD:refs/heads/copy")
+    assert await still_open(room) == {"tax": ["src/cart.py"]}
+    if by == "push":
+        await maintainer.git("push", "origin", "HEAD:main")
+    else:
+        await admin("Stream.CompareAndSwap", stream="main", expected_head=base, new_head="copy")
+    told = await room.check("bob", branch="fees")
+    assert (told["hosted"], told["landed"][0]["proposal"]) == ([], None)
+    assert "[AgentMash: LANDED] A push by bootstrap-admin landed on main" in told["advice"]["text"]
+    # A squash has none of her commits, so it is her own client that settles it.
+    assert await still_open(room) == ({} if how == "--no-ff" else {"tax": ["src/cart.py"]})
+
+
+async def test_a_push_to_a_side_branch_ends_only_the_proposals_for_it(
+    room, alice, commit, admin, base
+):
+    await admin("Stream.Create", repo=REPO, name="release", from_rev="main")
+    await room.edit("bob", git_branch="fees")
+    await commit("src/cart.py")
+    await alice.git("push", "origin", "HEAD:refs/for/release", "HEAD:refs/for/main")
+    await commit("src/cart.py")
+    await alice.git("push", "origin", "HEAD:release")
+    told = await room.check("bob")
+    assert ([work["stream"] for work in told["hosted"]], told["landed"]) == (["main"], [])
+    assert await still_open(room) == {"tax": ["src/cart.py"]}
+
+
+async def test_a_proposal_that_landed_inside_another_ends_though_it_was_undone(room, builder, land):
+    first = await builder.edit("docs/draft.md")
+    await builder.propose(head=first["head"])
+    gone = [{"path": "docs/draft.md", "op": "delete"}]
+    await builder("Workspace.Modify", name=first["name"], changes=gone)
+    await land(await builder.propose(head=(await builder.edit("b", name=first["name"]))["head"]))
+    assert (await room.read("/activity"))["hosted"] == []
+
+
+async def test_a_run_is_told_of_its_agents_other_runs_landing(builder, land):
+    one, other = await builder.on_task("Add tax"), await builder.on_task("Add fees")
+    behind = (await other.edit("src/cart.py"))["name"]
+    own = await one.edit("src/cart.py")
+    proposal = await one.propose(head=own["head"])
+    await one.edit("src/cart.py", name=own["name"])
+    await land(proposal)
+    [told] = (await other.edit("README", name=behind))["advice"]
+    assert proposal in told["text"]
+    assert (await one.edit("docs", name=own["name"]))["advice"] == []

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from edge.client.agwp import AgwpError, Client
 from edge.client.checkout import Checkout
-from edge.client.clone import local_commit, send_commit
+from edge.client.clone import local_commit
+from edge.client.hosted_commits import send_and_report
 from edge.client.mcp.own_agent import OwnAgent
 from edge.client.mcp.workplace import CannotDo
 from edge.client.provenance import submit_provenance
@@ -55,7 +56,7 @@ def propose(
             f"There is nothing to propose: this checkout has no commit that {word(stream, BRANCH)} "
             f"lacks.{changes} Commit your change with Git first, then call this again."
         )
-    send_commit(client, checkout, head)
+    send_and_report(client, checkout, head)
     if earlier := earlier or _of_this_work(agent, stream):
         proposal = client.call("Proposal.Update", id=earlier["id"], new_head=head)
     else:

@@ -1,5 +1,6 @@
 """Words tasks, leases and proposals for an agent. All that others wrote is quoted."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from edge.client.mcp.exact_quotes import exact_block
@@ -11,8 +12,9 @@ from edge.common.quoting import BRANCH, NAME, PATH, TASK, quoted, word, words
 from edge.common.times import iso
 
 _IDENTITY, _SENTENCE, _SHORT = 200, 600, 12
-_DESCRIPTION, _REVIEW, _OUTPUT = 20_000, 2000, 3000
+_DESCRIPTION, _REVIEW, _OUTPUT, _ADVICE = 20_000, 2000, 3000, 8000
 _MOST_REVIEWS, _MOST_OUTPUTS = 5, 3
+_TAG = re.compile(r"^\[AgentMash: ([A-Z ]+)]", re.MULTILINE)
 
 
 def tasks_listed(pages: Sequence[Answer], own: str) -> str:
@@ -120,7 +122,7 @@ def _standing(standing: Standing) -> list[str]:
         section("It is blocked by", blockers, str) or "Nothing blocks it.",
         *map(_output, standing.failed_jobs[:_MOST_OUTPUTS]),
         *_reviews(standing),
-        section("The room's advice", preview["advice"], lambda one: _said(one, "text")),
+        _advice(preview["advice"]),
         _next_step(preview, standing.entry, stream),
     ]
 
@@ -151,6 +153,12 @@ def _in_queue(entry: Answer | None) -> str:
         return f"It left the queue at {iso(entry['processed_at_ms'])}: {_said(entry, 'outcome')}."
     seen = "" if entry["waiting_since_ms"] else ", and the queue has yet to look at it"
     return f"It has been in the queue since {iso(entry['enqueued_at_ms'])}{seen}."
+
+
+def _advice(given: Sequence[Answer]) -> str:
+    """Its tags lose their brackets, since nothing that is quoted may pass for one."""
+    text = "\n".join(_TAG.sub(r"\1:", one["text"]) for one in given)
+    return exact_block("The room's advice", text, _ADVICE)
 
 
 def _reviews(standing: Standing) -> list[str]:

@@ -14,6 +14,7 @@ from mcp.types import ToolAnnotations
 
 from edge.client.agwp import AgwpError
 from edge.client.agwp.outages import is_passing
+from edge.client.clone import UploadRefused
 from edge.client.desk import BadPath
 from edge.client.http import CallFailed
 from edge.client.mcp.repo_tools import RepoTools
@@ -93,7 +94,7 @@ def _explained(error: Exception, tool: Tool, session: Session, unknown: str) -> 
             return str(error)
         case BadPath():
             return f"The room was not asked: {error}."
-        case AgwpError() if error.code == "rate_limited" or not is_passing(error):
+        case _ if _is_a_refusal(error):
             return page(f"The server refused: {quoted(str(error), _REFUSAL)}")
         case NoRoom():
             why = str(error)
@@ -103,6 +104,12 @@ def _explained(error: Exception, tool: Tool, session: Session, unknown: str) -> 
             why = f"unexpected {type(error).__name__}. Your user can run `signalbox doctor`"
             session.record_failure(tool.__name__, repr(error))
     return f"{unknown} Cause: {why}"
+
+
+def _is_a_refusal(error: Exception) -> bool:
+    if isinstance(error, AgwpError):
+        return error.code == "rate_limited" or not is_passing(error)
+    return isinstance(error, UploadRefused)
 
 
 async def _serve_until_ended(server: MCPServer[None], session: Session) -> None:

@@ -70,7 +70,7 @@ class RoomTools:
     def get_collisions(self, minutes: Minutes = 60, cwd: Cwd = None) -> str:
         """Lists the files that both your user and a teammate changed, and that are unresolved."""
         answer = self._session.desk(cwd).read("/collisions", minutes=minutes, memory=1)
-        return overviews.own_collisions(answer)
+        return overviews.own_collisions(answer, now_ms())
 
     def check_before_edit(self, path: RepoPath, symbols: Symbols = None, cwd: Cwd = None) -> str:
         """Warns if a teammate is in a file, or changed a name that it uses.

@@ -12,7 +12,7 @@ from edge.repos.fleet.agents import answers_for
 from edge.repos.fleet.once import create_once
 from edge.repos.fleet.tasks import existing_task
 from edge.repos.limits import invalid, page_size
-from edge.repos.policy.scopes import checked_scope, overlap
+from edge.repos.policy.scopes import checked_scope, overlap, starts
 from storage import leases
 from storage.database import Db
 from storage.leases import Lease
@@ -43,12 +43,12 @@ async def acquire(ctx: RepoContext, request: pb.AcquireLeaseRequest) -> pb.Acqui
     def grant(edit: Edit) -> pb.AcquireLeaseResponse:
         if request.task_id:
             existing_task(edit.db, edit.repo.id, request.task_id)
-        held = leases.active(edit.db, edit.repo.id, edit.now)
+        held = leases.around(edit.db, edit.repo.id, starts(scope), edit.now)
         # Two runs of one agent are two holders, since they can undo each other's work too.
         others = [one for one in held if one.holder != edit.actor and overlap(scope, one.scope)]
         if request.exclusive and (rivals := [one for one in others if one.exclusive]):
             raise _conflict(rivals[0])
-        if len(held) >= MOST_ACTIVE:
+        if _is_full(edit):
             raise Refusal(Code.quota_exceeded, f"A repository holds {MOST_ACTIVE} leases at most.")
         lease = Lease(
             id=new_id("lease_"),
@@ -108,6 +108,12 @@ async def release(ctx: RepoContext, request: pb.LeaseRequest) -> pb.Empty:
 
     await ctx.write(record)
     return pb.Empty()
+
+
+def _is_full(edit: Edit) -> bool:
+    if leases.count_unended(edit.db, edit.repo.id) < MOST_ACTIVE:
+        return False
+    return len(leases.active(edit.db, edit.repo.id, edit.now)) >= MOST_ACTIVE
 
 
 def _active(ctx: RepoContext, edit: Edit, lease_id: str) -> Lease:
