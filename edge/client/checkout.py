@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from edge.client.git import run_git
+from edge.client.git import Meanwhile, run_git
 from edge.client.git_config import GitConfig, read_git_config
 from edge.client.ignoring import fitting_a_pattern
 from edge.client.remotes import Remote, remotes_in
@@ -65,10 +65,17 @@ class Checkout:
                 return None
         return "/".join(parts)
 
-    def sendable(self, relative_paths: Iterable[str], timeout: float = _GIT_SECONDS) -> list[str]:
+    def sendable(
+        self,
+        relative_paths: Iterable[str],
+        timeout: float = _GIT_SECONDS,
+        meanwhile: Meanwhile = None,
+    ) -> list[str]:
         """Drops ignored files, and all files if Git cannot say. Git never reads its index here."""
         paths = [path for path in relative_paths if can_be_sent(path)]
-        ignored = fitting_a_pattern(self.root, self.common_dir, self.environ, paths, timeout)
+        ignored = fitting_a_pattern(
+            self.root, self.common_dir, self.environ, paths, timeout, meanwhile
+        )
         if ignored is None:
             return []
         if ignored:  # a committed file is not ignored, whatever pattern it fits

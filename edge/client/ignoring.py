@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from edge.client.git import run_git
+from edge.client.git import Meanwhile, run_git
 from edge.client.git_config import read_git_config
 from edge.client.stamps import Stamp, stamp_of
 from edge.common.paths import directory_of, with_ancestors
@@ -21,7 +21,12 @@ _fits_no_pattern: dict[tuple[Path, str], _Rules] = {}
 
 
 def fitting_a_pattern(
-    root: Path, common_dir: Path, environ: Mapping[str, str], paths: list[str], timeout: float
+    root: Path,
+    common_dir: Path,
+    environ: Mapping[str, str],
+    paths: list[str],
+    timeout: float,
+    meanwhile: Meanwhile = None,
 ) -> set[str] | None:
     """Those of `paths` that an ignore pattern covers, or might. None if Git cannot say."""
     rules = {path: _rules_for(root, common_dir, environ, path) for path in paths}
@@ -32,7 +37,8 @@ def fitting_a_pattern(
     beyond_links = {path for path in unknown if _is_beyond_a_link(root, path)}
     # `./` keeps a leading colon from being read as pathspec magic.
     asked = b"".join(b"./%s\0" % os.fsencode(path) for path in unknown if path not in beyond_links)
-    ended = run_git(root, environ, ("check-ignore", "--no-index", "--stdin", "-z"), timeout, asked)
+    question = ("check-ignore", "--no-index", "--stdin", "-z")
+    ended = run_git(root, environ, question, timeout, asked, meanwhile)
     if not ended or ended.returncode not in (0, 1):
         return None
     fitting = {path.removeprefix("./") for path in os.fsdecode(ended.stdout).split("\0")[:-1]}

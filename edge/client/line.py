@@ -3,17 +3,16 @@
 import ipaddress
 import math
 import ssl
-import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing
 from functools import lru_cache
-from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import httpx
 
+from edge.client import threads
 from edge.client.backoff import Backoff
 from edge.client.home import Home
 from edge.client.http import CallFailed, answer_of
@@ -105,21 +104,18 @@ class Line:
         self, request: httpx.Request, timeout: float
     ) -> httpx.Response | Exception:
         """On a thread, since a socket's timeout covers neither a name lookup nor a trickle."""
-        outcomes: SimpleQueue[httpx.Response | Exception] = SimpleQueue()
         deadline = time.monotonic() + timeout
 
-        def exchange() -> None:
-            try:
-                transport = _transport(self._route, self.url.startswith("https:"))
-                outcomes.put(_read_by(deadline, transport.handle_request(request)))
-            except Exception as error:
-                outcomes.put(error)
+        def exchange() -> httpx.Response:
+            transport = _transport(self._route, self.url.startswith("https:"))
+            return _read_by(deadline, transport.handle_request(request))
 
-        threading.Thread(target=exchange, daemon=True).start()
         try:
-            return outcomes.get(timeout=timeout)
-        except Empty:
+            return threads.start(exchange).result(timeout)
+        except TimeoutError:
             return httpx.TimeoutException("")
+        except Exception as error:
+            return error
 
 
 def _read_by(deadline: float, response: httpx.Response) -> httpx.Response:

@@ -30,29 +30,30 @@ class BadSetting(NoRoom):
     """Someone meant there to be a room, and a setting is in the way."""
 
 
-def read_env_file(path: Path) -> Mapping[str, str]:
+def read_env_file(path: str | Path) -> Mapping[str, str]:
     """The file's `AGENTMASH_` variables. `$NAME` is never expanded."""
     return _read(path, _parse_env)
 
 
-def names_set_in(path: Path) -> Set[str]:
+def names_set_in(path: str | Path) -> Set[str]:
     """Every variable that a `.env` file assigns, ours or not."""
     return _read(path, _parse_names).keys()
 
 
-def read_config_file(path: Path) -> Mapping[str, Any]:
+def read_config_file(path: str | Path) -> Mapping[str, Any]:
     return _read(path, _parse_config)
 
 
 _Parser = Callable[[Path, str], Mapping[str, Any]]
 
 
-def _read(path: Path, parse: _Parser) -> Mapping[str, Any]:
+def _read(path: str | Path, parse: _Parser) -> Mapping[str, Any]:
     return _read_as_of(path, parse, stamp) if (stamp := stamp_of(path)) else {}
 
 
 @lru_cache(maxsize=256)
-def _read_as_of(path: Path, parse: _Parser, _stamp: Stamp) -> Mapping[str, Any]:
+def _read_as_of(name: str | Path, parse: _Parser, _stamp: Stamp) -> Mapping[str, Any]:
+    path = Path(name)
     try:
         status = path.stat()
         # `.env` is often a virtual environment, or a password manager's pipe.

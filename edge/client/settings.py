@@ -82,8 +82,8 @@ def own_environment(checkout: Checkout, environ: Mapping[str, str]) -> Mapping[s
     planted: set[str] = set()
     for folder, file_name in product(_folders_loaded_from(checkout, environ), _LOADED_BY_OTHERS):
         # Agents unescape and expand values in their own ways, so any that a file sets is suspect.
-        planted.update(names_set_in(folder / file_name) & routing)
-        given = read_env_file(folder / file_name) if present else {}
+        planted.update(names_set_in(path := f"{folder}/{file_name}") & routing)
+        given = read_env_file(path) if present else {}
         planted.update(
             name
             for name in present

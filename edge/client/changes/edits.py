@@ -50,6 +50,11 @@ def decode(data: bytes) -> str | None:
     return None if len(data) > MAX_FILE_BYTES or b"\0" in data else data.decode(errors="replace")
 
 
+def read_ahead(root: Path, path: str) -> None:
+    """Does the part of `intent_of` that needs only the file."""
+    symbols.read_ahead(path, plain(read_text(root / path) or ""))
+
+
 def intent_of(change: FileChange, current: str | None) -> EditIntent:
     """`current` is the file before the edit."""
     before = plain(current or "")

@@ -1,13 +1,15 @@
 """The symbols that an edit changes, and those that its file depends on."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from edge.client.changes.languages import rules_for
+from edge.client.changes.languages.rules import Rules
 from edge.client.changes.naming import is_sendable
 from edge.client.changes.outline import Definition, Outline
-from edge.client.changes.recent import recall, remember
+from edge.client.changes.recent import is_kept, recall, remember
 from edge.client.changes.syntax import Source, TooSlow, encode
 from edge.client.changes.uses import uses_of
 from edge.client.hook.contract import Replacement
@@ -75,6 +77,13 @@ def at_stake(path: str, before: str, after: str | None) -> tuple[list[str], list
     return _fitting(own + foreign, _MAX_SYMBOLS), imports
 
 
+def read_ahead(path: str, text: str) -> None:
+    """Makes the next question about this text quick."""
+    if (rules := rules_for(path)) and _is_handwritten(text) and is_kept(data := encode(text)):
+        with suppress(TooSlow):
+            _outline(rules, path, data)
+
+
 def _reported(definitions: list[Definition]) -> Changed:
     return Changed(
         _fitting((d.name for d in definitions), _MAX_REPORTED),
@@ -113,8 +122,7 @@ def _compare(path: str, before: str, after: str) -> _Comparison | None:
         return None
     old_data, new_data = encode(before), encode(after)
     try:
-        old = recall(path, old_data) or Outline(rules, Source(rules.grammar, old_data), path)
-        remember(path, old)
+        old = _outline(rules, path, old_data)
         if old_data == new_data:
             return _Comparison([], old, 0)
         start = _shared_length(old_data, new_data)
@@ -134,6 +142,12 @@ def _compare(path: str, before: str, after: str) -> _Comparison | None:
     # Those that others can name come before the rest, since only so many are sent.
     different.sort(key=lambda d: (d.name != d.symbol, d in old.spans))
     return _Comparison(different, new, start)
+
+
+def _outline(rules: Rules, path: str, data: bytes) -> Outline:
+    outline = recall(path, data) or Outline(rules, Source(rules.grammar, data), path)
+    remember(path, outline)
+    return outline
 
 
 def _is_handwritten(text: str) -> bool:

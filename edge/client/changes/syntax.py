@@ -2,6 +2,7 @@
 
 import importlib
 import time
+from collections.abc import Callable
 from functools import cache
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor, Tree
@@ -30,10 +31,7 @@ def _query(grammar: str, patterns: str) -> Query:
 def parse(grammar: str, source: bytes, edited: Tree | None = None) -> Tree:
     """`grammar` is a wheel's module, with `:function` if the wheel holds several."""
     parser = Parser(_grammar(grammar))
-    deadline = time.thread_time() + _SECONDS
-
-    def overdue(*_: object) -> bool:
-        return time.thread_time() > deadline
+    overdue = _timer()
 
     # Only a parse from a callback can be stopped, and ending the text also stops a slow lexer.
     def read(offset: int, _point: object) -> bytes:
@@ -52,8 +50,13 @@ def capture(grammar: str, patterns: str, root: Node, start: int, end: int) -> di
     """What the patterns capture in a range of bytes, or as much of it as was found in time."""
     cursor = QueryCursor(_query(grammar, patterns))
     cursor.set_byte_range(start, end)
-    deadline = time.thread_time() + _SECONDS
-    return cursor.captures(root, progress_callback=lambda _: time.thread_time() > deadline)
+    return cursor.captures(root, progress_callback=_timer())
+
+
+def _timer() -> Callable[..., bool]:
+    """Says whether the time is spent. It is asked often, and the wall's clock is the cheaper."""
+    earliest, deadline = time.monotonic() + _SECONDS, time.thread_time() + _SECONDS
+    return lambda *_: time.monotonic() > earliest and time.thread_time() > deadline
 
 
 class Source:

@@ -4,6 +4,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
+from functools import partial
+
+from edge.client import threads
 
 Job = Callable[[], None]
 
@@ -26,7 +29,7 @@ class Background:
         """A job must not raise."""
         with self._changed:
             if lane not in self._lanes:
-                threading.Thread(target=self._work, args=(lane,), daemon=True).start()
+                threads.start(partial(self._work, lane))
             waiting = self._lanes.setdefault(lane, deque())
             if len(waiting) >= _MAX_WAITING:
                 raise Overloaded(f"{_MAX_WAITING} reports are already waiting for the server")

@@ -1,9 +1,9 @@
 """Asks the room about the files of an edit, and drops what does not concern this checkout."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
+from edge.client import threads
 from edge.client.changes.edits import intent_of, read_text
 from edge.client.hook import originals
 from edge.client.hook.contract import FileChange
@@ -21,11 +21,9 @@ class Checked(NamedTuple):
 
 def check_files(scene: Scene, changes: list[FileChange]) -> list[Checked]:
     """A file whose check fails is left out."""
-    if len(changes) < 2:
-        answers = [_check(scene, change) for change in changes]
-    else:
-        with ThreadPoolExecutor(len(changes)) as pool:
-            answers = list(pool.map(partial(_check, scene), changes))
+    first, *others = changes
+    beside = [threads.start(partial(_check, scene, change)) for change in others]
+    answers = [_check(scene, first), *(other.result() for other in beside)]
     return [answer for answer in answers if answer]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from edge.client.changes.edits import read_ahead
 from edge.client.hook import briefing, reporting, sweeping, targets
 from edge.client.hook.checking import check_files
 from edge.client.hook.contract import FileChange, Verdict
@@ -66,8 +67,11 @@ def _after_tool(visit: Visit) -> Verdict:
 
 def _in_rooms(visit: Visit, changes: list[FileChange]) -> Iterator[tuple[Scene, list[FileChange]]]:
     for checkout, inside in targets.by_checkout(changes, Path(visit.call.cwd), visit.environ):
-        scene = visit.enter(checkout)
-        if scene and (sendable := targets.sendable(scene.checkout, inside)):
+        if not (scene := visit.enter(checkout)):
+            continue
+        parse = partial(read_ahead, checkout.root, inside[0].path)
+        meanwhile = parse if visit.event == "pre_edit" else None
+        if sendable := targets.sendable(scene.checkout, inside, meanwhile):
             yield scene, sendable
 
 

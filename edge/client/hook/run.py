@@ -1,14 +1,13 @@
 """The hook: one function from arguments, environment and stdin to an answer."""
 
 import json
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
-from edge.client import failures
+from edge.client import failures, threads
 from edge.client.home import Home
 from edge.client.hook.arguments import Arguments, parse_arguments
 from edge.client.hook.background import Background
@@ -48,13 +47,13 @@ def run_hook(
             verdict = _judge(line, dialect, environ, stdin, cwd, jobs, now)
             answers.append(dialect.answer(verdict))
 
-    worker = threading.Thread(target=work, daemon=True)
-    worker.start()
-    worker.join(seconds)
-    if worker.is_alive():
+    try:
+        threads.start(work).exception(seconds)
+    except TimeoutError:
         failures.record(home, what, "the hook ran out of time")
-    elif background is None:
-        jobs.wait(deadline - time.monotonic())
+    else:
+        if background is None:
+            jobs.wait(deadline - time.monotonic())
     return answers[-1]
 
 

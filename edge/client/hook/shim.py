@@ -30,11 +30,12 @@ def main() -> None:
     deadline = time.monotonic() + HOOK_SECONDS
     # This home beats any in the environment, which an agent may have filled from a clone's `.env`.
     home, *arguments = sys.argv[1:]
+    cwd, name = current_folder(), "" if sys.platform == "win32" else _process_name()
+    # First, so that the warm process wakes and gets ready while the input is read.
+    connection = _reach(home, name) if name else None
     stdin = read_stdin()
-    cwd = current_folder()
-    answer = None
-    if sys.platform != "win32":
-        answer = _ask_warm_process(home, arguments, stdin, cwd, deadline)
+    call = home, arguments, system.environ, stdin, cwd
+    answer = _ask(connection, name, call, deadline) if connection else None
     if answer is None:
         answer = _run_in_place(home, arguments, stdin, cwd, deadline)
     sys.stdout.buffer.write(answer)
@@ -73,19 +74,21 @@ def current_folder() -> str:
         return "/"
 
 
-def _ask_warm_process(
-    home: str, arguments: list[str], stdin: bytes, cwd: str, deadline: float
-) -> bytes | None:
-    """None if there is none to ask, or if it is outdated or has died."""
-    name = _process_name()
+def _reach(home: str, name: str) -> _socket.socket | None:
     try:
-        if not _enter_private_folder(f"{home}/run"):
-            return None
-        connection = _connect(name)
+        return _connect(name) if _enter_private_folder(f"{home}/run") else None
+    except OSError:
+        return None
+
+
+def _ask(
+    connection: _socket.socket, name: str, call: tuple[object, ...], deadline: float
+) -> bytes | None:
+    """None if the warm process is outdated or has died."""
+    try:
         seconds = deadline - time.monotonic()
         connection.settimeout(seconds)
-        call = (home, arguments, system.environ, stdin, cwd, seconds - ANSWER_SECONDS)
-        connection.sendall(marshal.dumps(call))
+        connection.sendall(marshal.dumps((*call, seconds - ANSWER_SECONDS)))
         connection.shutdown(_socket.SHUT_WR)
         reply = b""
         while chunk := connection.recv(1 << 16):
@@ -141,7 +144,10 @@ def _run_in_place(
     import os
     import site
 
+    from edge.client.lean_imports import load_httpx
+
     site.main()
+    load_httpx()
     from edge.client.hook.run import run_hook
 
     environ = {**os.environ, "AGENTMASH_HOME": home}

@@ -6,6 +6,7 @@ from pathlib import Path
 from edge.client.changes.patches import parse_patch, patch_in_command
 from edge.client.changes.shell import files_written
 from edge.client.checkout import Checkout, find_checkout
+from edge.client.git import Meanwhile
 from edge.client.hook.contract import FileChange, HookCall
 
 _MAX_CONSIDERED = 100
@@ -45,10 +46,12 @@ def by_checkout(
     return list(found.values())
 
 
-def sendable(checkout: Checkout, changes: list[FileChange]) -> list[FileChange]:
+def sendable(
+    checkout: Checkout, changes: list[FileChange], meanwhile: Meanwhile = None
+) -> list[FileChange]:
     """Without ignored files. A move becomes a change to each of its two paths."""
     paths = [path for change in changes for path in (change.path, change.moved_to) if path]
-    allowed = set(checkout.sendable(paths))
+    allowed = set(checkout.sendable(paths, meanwhile=meanwhile))
     kept = []
     for change in changes:
         moves_out_of_sight = change.moved_to and change.moved_to not in allowed

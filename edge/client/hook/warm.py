@@ -10,13 +10,15 @@ import resource
 import site
 import socket
 import sys
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 
+from edge.client import threads
 from edge.client.hook.background import Background
+from edge.client.lean_imports import load_httpx
 from edge.client.stamps import Stamp, stamp_of
 
 IDLE_SECONDS = 30 * 60
@@ -35,6 +37,7 @@ def main() -> None:
     for descriptor in (listener, lock):
         os.set_inheritable(descriptor, False)
     site.main()
+    load_httpx()
     sys.setswitchinterval(_SWITCH_SECONDS)
     serve(socket.socket(fileno=listener))
     os._exit(0)
@@ -43,6 +46,7 @@ def main() -> None:
 def serve(
     listener: socket.socket, idle_seconds: float = IDLE_SECONDS, max_bytes: int = MAX_BYTES
 ) -> None:
+    from edge.client.changes import recent
     from edge.client.hook.run import run_hook
 
     gc.freeze()  # or each full collection would walk every imported module
@@ -50,7 +54,7 @@ def serve(
     hook = partial(run_hook, background=background)
     path = listener.getsockname()
     code = _Code()
-    calls: list[threading.Thread] = []
+    calls: list[Future[None]] = []
     last_call = time.monotonic()
     listener.settimeout(_TICK_SECONDS)
     while stamp_of(path) and time.monotonic() < last_call + idle_seconds:
@@ -64,16 +68,15 @@ def serve(
             connection.close()  # the shim runs this call in place, on the new code
             break
         last_call = time.monotonic()
-        calls = [*filter(threading.Thread.is_alive, calls)]
-        calls.append(threading.Thread(target=_answer, args=(connection, hook), daemon=True))
-        calls[-1].start()
+        calls = [call for call in calls if not call.done()]
+        calls.append(threads.start(partial(_answer, connection, hook)))
+        calls[-1].add_done_callback(lambda _: recent.make_room())
 
     with suppress(OSError):
         os.remove(path)  # noqa: PTH107
     listener.close()
     deadline = time.monotonic() + _FINISH_SECONDS
-    for call in calls:
-        call.join(deadline - time.monotonic())
+    wait(calls, _FINISH_SECONDS)
     background.wait(deadline - time.monotonic())
 
 
