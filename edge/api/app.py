@@ -1,13 +1,13 @@
 """The Quart app: every declared route, and nothing that has not been declared."""
 
 from collections.abc import Awaitable
-from functools import partial
 from typing import Any, cast
 
 from quart import Request, Response, Websocket
 from quart.wrappers.base import BaseRequestWebsocket
 from quart_trio import QuartTrio
 from quart_trio.wrappers import TrioResponse
+from werkzeug.exceptions import MethodNotAllowed, NotFound
 
 from edge.api.agwp.envelope import agwp_envelope
 from edge.api.agwp.grpc import serve_grpc
@@ -15,6 +15,7 @@ from edge.api.asgi import HttpConnection, WebsocketConnection
 from edge.api.decoding import MAX_BODY_BYTES
 from edge.api.endpoint import Endpoint
 from edge.api.exchange import AsgiApp, Exchange, Message, Receive, Send, exchange_of, with_exchanges
+from edge.api.page_endpoint import no_such_page, wants_a_page
 from edge.api.proxies import Proxies
 from edge.api.responses import Envelope, error_response, rooms_envelope
 from edge.api.routes import Route
@@ -48,6 +49,7 @@ class App(QuartTrio):
             for prefix in route.prefixes:
                 self._register(prefix + route.path, route, Endpoint(services, route))
         self._services = services
+        self._any_page = next((route for route in routes if route.page), None)
         self._proxies = Proxies(services.settings.server.trusted_proxies)
         self._router = self.url_map.bind("")
 
@@ -76,7 +78,10 @@ class App(QuartTrio):
             envelope = endpoint.route.envelope or envelope
             return await endpoint(request, exchange)
         except Exception as error:
-            return error_response(error, exchange, partial(_noting, exchange, envelope))
+            is_unknown = isinstance(error, NotFound | MethodNotAllowed)
+            if is_unknown and self._any_page and wants_a_page(request, exchange):
+                return no_such_page(self._services, self._any_page, request, exchange)
+            return error_response(error, exchange, envelope)
 
     def _endpoint_for(self, request: BaseRequestWebsocket, exchange: Exchange) -> Endpoint:
         rule, request.view_args = cast(
@@ -105,8 +110,3 @@ class App(QuartTrio):
             if route.stream and rule.methods:
                 rule.methods.discard("HEAD")  # it would hold a slot and never be sent anything
             self.url_map.add(rule)
-
-
-def _noting(exchange: Exchange, envelope: Envelope, refusal: Refusal, request_id: str) -> Response:
-    exchange.refusal = refusal.code.name
-    return envelope(refusal, request_id)

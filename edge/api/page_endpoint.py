@@ -20,19 +20,42 @@ SESSION_COOKIE = "signalbox_session"
 async def serve_page(
     services: Services, route: Route, request: BaseRequestWebsocket, exchange: Exchange
 ) -> Response | None:
-    assert route.page
+    call = _call(services, route, request, exchange)
+    try:
+        await _let_in(call)
+        return await route.handle(call)
+    except Exception as error:
+        return _error_page(call, error)
+
+
+def wants_a_page(request: BaseRequestWebsocket, exchange: Exchange) -> bool:
+    """A browser names HTML when it follows a link. Programs send `*/*`, or name JSON."""
+    is_api = exchange.versioned or exchange.agwp
+    return not is_api and "text/html" in request.accept_mimetypes.values()
+
+
+def no_such_page(
+    services: Services, any_page: Route, request: BaseRequestWebsocket, exchange: Exchange
+) -> Response:
+    refusal = Refusal(Code.not_found, "There is no page at this address.")
+    return _error_page(_call(services, any_page, request, exchange), refusal)
+
+
+def _call(
+    services: Services, route: Route, request: BaseRequestWebsocket, exchange: Exchange
+) -> Call:
     presented = Presented(
         cookie=request.cookies.get(SESSION_COOKIE, ""),
         room=(request.view_args or {}).get("ref", ""),
         writing=route.method != "GET",
     )
-    call = Call(services, route, request, exchange, presented, Admission(), [], {}, None)
-    try:
-        await _let_in(call)
-        return await route.handle(call)
-    except Exception as error:
-        call.admission = services.access.gate.admit(Need.NOTHING, presented)
-        return error_response(error, exchange, partial(route.page, call))
+    return Call(services, route, request, exchange, presented, Admission(), [], {}, None)
+
+
+def _error_page(call: Call, error: Exception) -> Response:
+    assert call.route.page
+    call.admission = call.services.access.gate.admit(Need.NOTHING, call.presented)
+    return error_response(error, call.exchange, partial(call.route.page, call))
 
 
 async def _let_in(call: Call) -> None:

@@ -54,6 +54,7 @@ def rooms_envelope(refusal: Refusal, request_id: str) -> Response:
 
 def error_response(error: Exception, exchange: Exchange, envelope: Envelope) -> Response:
     refusal = as_refusal(error, exchange.id)
+    exchange.refusal = refusal.code.name
     response = envelope(refusal, exchange.shown_id)
     if refusal.retry_after is not None:
         response.headers["Retry-After"] = str(max(1, math.ceil(refusal.retry_after)))

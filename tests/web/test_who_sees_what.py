@@ -132,3 +132,15 @@ async def test_the_policy_allows_nothing_inline_and_assets_are_kept_for_good(api
     assert "immutable" in packed.headers["Cache-Control"]
     assert plain.headers["Cache-Control"] == "no-store"
     assert (await api.http.get("/static/old/..%2Fassets.py")).status_code == 404
+
+
+async def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(api):
+    browser, as_browser = await signed_in(api, "alice"), {"Accept": "text/html,*/*;q=0.8"}
+    for path in ("/nothing", "/keys/", "/logout", "/repos/acme", "/%3Cb%3E%00%ff"):
+        shown = await browser.request("GET", path, as_browser)
+        assert (shown.status_code, alert_in(shown)) == (404, "There is no page at this address.")
+        assert "Account: alice" in shown.text
+        assert "Content-Security-Policy" in shown.headers
+        assert "code" in (await api.http.get(path)).json()
+    for path in ("/api/v1/nothing", "/v1/nothing"):
+        assert "error" in (await api.http.get(path, headers=as_browser)).json()
