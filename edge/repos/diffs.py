@@ -1,12 +1,18 @@
-"""Tree.Diff."""
+"""Tree.Diff, and what a proposal is compared with."""
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.core.errors import Code, Refusal
 from edge.repos import revisions
 from edge.repos.context import RepoContext, operation
 from edge.repos.limits import invalid
+from edge.repos.proposals import existing_proposal
 from edge.repos.reading import first_parent, path_to_read, read, tree_of
-from storage.git import diff
+from storage import repos, streams
+from storage.database import Db
+from storage.git import diff, log
 from storage.git.repository import EMPTY_TREE, Git
+from storage.proposals import Proposal
+from storage.repos import Repo
 
 DEFAULT_CONTEXT, MOST_CONTEXT = 3, 100
 MOST_FILES = 500
@@ -46,3 +52,26 @@ async def compare(ctx: RepoContext, request: pb.DiffRequest) -> pb.DiffResponse:
         return pb.DiffResponse(files=shown, truncated=truncated, next_start=next_start)
 
     return await read(ctx, look)
+
+
+@operation("Proposal.ForkPoint")
+async def fork_point(ctx: RepoContext, request: pb.ProposalRequest) -> pb.ForkPointResponse:
+    proposal = existing_proposal(ctx.db, ctx.repo.id, request.id)
+    if not repos.generation(ctx.db, ctx.repo.id, proposal.head):
+        raise Refusal(Code.not_found, "Garbage collection has deleted this proposal's commits.")
+    onto = await ctx.read(lambda db: _stream_without(db, ctx.repo, proposal))
+    bases = onto and await read(ctx, lambda git: log.merge_bases(git, onto, proposal.head))
+    return pb.ForkPointResponse(base=bases[0] if bases else EMPTY_TREE, head=proposal.head)
+
+
+def _stream_without(db: Db, repo: Repo, proposal: Proposal) -> str:
+    """Its stream's head before any landing of it. If that is gone, the default stream's."""
+    if landed := proposal.integrated_as:
+        reason = f"integrate {proposal.id}"  # no move has it if the stream held the commits already
+        moves = streams.reflog(db, repo.id, proposal.stream, -1)
+        head = next((one.old_head for one in moves if one.reason == reason), landed)
+        if not head or repos.generation(db, repo.id, head):
+            return head
+    stream = streams.by_name(db, repo.id, proposal.stream)
+    stream = stream or streams.by_name(db, repo.id, repo.default_stream)
+    return stream.head if stream else ""

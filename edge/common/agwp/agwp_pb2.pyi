@@ -1387,6 +1387,14 @@ class GetProposalResponse(_message.Message):
     reviews: _containers.RepeatedCompositeFieldContainer[Review]
     def __init__(self, proposal: _Optional[_Union[Proposal, _Mapping]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ...) -> None: ...
 
+class ForkPointResponse(_message.Message):
+    __slots__ = ("base", "head")
+    BASE_FIELD_NUMBER: _ClassVar[int]
+    HEAD_FIELD_NUMBER: _ClassVar[int]
+    base: str
+    head: str
+    def __init__(self, base: _Optional[str] = ..., head: _Optional[str] = ...) -> None: ...
+
 class UpdateProposalRequest(_message.Message):
     __slots__ = ("repo", "id", "new_head")
     REPO_FIELD_NUMBER: _ClassVar[int]

@@ -1,6 +1,5 @@
 """The list of proposals, and the page on which one is reviewed."""
 
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -81,10 +80,11 @@ async def show_proposal(call: Call) -> Response:
     proposal, changes, commit_count = standing.proposal, None, 0
     commits: list[pb.Changeset] = []
     # GC takes the commits of a closed proposal in time.
-    if await visit.find("History.ResolveRev", rev=proposal.head):
-        base = await _fork_point(visit, proposal)
-        changes = await changes_between(visit, base, proposal.head, call.input)
-        commits, commit_count = await _commits(visit, base, proposal.head)
+    if fork := await visit.find("Proposal.ForkPoint", id=proposal.id):
+        if fork.head != proposal.head:  # it was updated between the two
+            return await show_proposal(call)
+        changes = await changes_between(visit, fork.base, proposal.head, call.input)
+        commits, commit_count = await _commits(visit, fork.base, proposal.head)
     own = [one.head for one in standing.reviews if one.reviewer == call.principal.identity]
     shown = await visit.page(
         "proposal",
@@ -108,37 +108,6 @@ async def refresh(call: Call) -> Response:
         return html(call, "")
     standing = await standing_of(visit, call.path_values["id"])
     return await visit.part("refreshed", standing=standing, head=shown.head, anchor_of=anchor_of)
-
-
-async def _fork_point(visit: Visit, proposal: pb.Proposal) -> str:
-    """Where the proposal left its stream, as the stream was before any landing of it."""
-    if landed := proposal.integrated_as:
-        onto = await _head_before(visit, proposal.stream, landed)
-    else:
-        stream = await visit.find("Stream.ReadHead", stream=proposal.stream)
-        stream = stream or await _default_stream(visit)
-        onto = stream.head
-    found = onto and await visit.find("History.MergeBase", a=onto, b=proposal.head)
-    return found.bases[0] if found and found.bases else EMPTY_TREE
-
-
-async def _default_stream(visit: Visit) -> pb.Stream:
-    """It stands in for one that has been deleted."""
-    name = (await visit("Repository.Describe")).default_stream
-    stream: pb.Stream = await visit("Stream.ReadHead", stream=name)
-    return stream
-
-
-async def _head_before(visit: Visit, stream: str, landed: str) -> str:
-    reflog = await visit.find("Stream.Reflog", stream=stream, limit=MAX_PAGE)
-    moves: Sequence[pb.ReflogEntry] = reflog.entries if reflog else []
-    before = [move.old_head for move in moves if move.new_head == landed]
-    return before[-1] if before else await _first_parent(visit, landed)
-
-
-async def _first_parent(visit: Visit, changeset: str) -> str:
-    found = await visit.find("History.GetChangeset", rev=changeset)
-    return next(iter(found.parents), "") if found else ""
 
 
 async def _commits(visit: Visit, base: str, head: str) -> tuple[list[pb.Changeset], int]:
