@@ -70,3 +70,11 @@ def reflog(db: Db, repo_id: int, name: str, limit: int) -> list[Move]:
     sql = f"""SELECT {", ".join(Move._fields)} FROM reflog
               WHERE repo_id = ? AND stream = ? ORDER BY seq DESC LIMIT ?"""
     return rows(Move, db, sql, repo_id, name, limit)
+
+
+def head_before(db: Db, repo_id: int, name: str, reason: str) -> str | None:
+    """Before its newest move for that reason, if it had one."""
+    sql = """SELECT old_head FROM reflog WHERE repo_id = ? AND stream = ? AND reason = ?
+             ORDER BY seq DESC LIMIT 1"""
+    head: str | None = value(db, sql, repo_id, name, reason)
+    return head

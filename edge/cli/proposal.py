@@ -9,7 +9,7 @@ from edge.cli.hosted import calls_repo, stream_option, stream_or_default
 from edge.cli.job import print_jobs
 from edge.cli.options import as_subject, json_option
 from edge.cli.output import print_answer, print_list
-from edge.cli.proposal_heads import already_proposed, fork_point, sent_head
+from edge.cli.proposal_heads import already_proposed, sent_head
 from edge.cli.proposal_views import SHORT, print_obstacles, print_patches, print_proposal
 
 if TYPE_CHECKING:
@@ -143,14 +143,11 @@ def diff(
     client: "Client", proposal_id: str, paths: tuple[str, ...], context: int | None, as_json: bool
 ) -> None:
     """Show what a proposal changes since it left its stream."""
-    proposed = client.call("Proposal.Get", id=proposal_id)["proposal"]
-    if not (base := fork_point(client, proposed)):
-        click.echo("Where this began is not known, so only its last commit is shown.", err=True)
-    changes = client.call(
-        "Tree.Diff", from_=base, to=proposed["head"], paths=paths, context=context
-    )
+    fork = client.call("Proposal.ForkPoint", id=proposal_id)
+    base, head = fork["base"], fork["head"]
+    changes = client.call("Tree.Diff", from_=base, to=head, paths=paths, context=context)
     if as_json:
-        print_answer(changes | {"from": base, "to": proposed["head"]}, as_json, "")
+        print_answer(changes | {"from": base, "to": head}, as_json, "")
     else:
         print_patches(changes["files"])
     if changes["truncated"]:

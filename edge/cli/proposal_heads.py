@@ -1,4 +1,4 @@
-"""Finds the commit that is proposed, and the one that it is compared with."""
+"""Finds the commit that is proposed."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +8,6 @@ from edge.cli.fleet_options import clone_here
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
-
-_MOVES_SEARCHED = 1000
 
 
 def sent_head(client: "Client", revision: str) -> tuple[str, str]:
@@ -47,16 +45,3 @@ def already_proposed(client: "Client", stream: str, head: str) -> dict[str, Any]
     author = client.call("Protocol.Whoami")["identity"]
     own = client.each("Proposal.List", state="open", stream=stream, author=author)
     return next((proposed for proposed in own if proposed["head"] == head), None)
-
-
-def fork_point(client: "Client", proposed: dict[str, Any]) -> str:
-    """A revision, or '' if it can no longer be told."""
-    stream, landed_as = proposed["stream"], proposed["integrated_as"]
-    if landed_as:  # the stream holds it now, so compare with the stream as it was
-        moves = client.each("Stream.Reflog", stream=stream, limit=_MOVES_SEARCHED)
-        before = (move["old_head"] for move in moves if move["new_head"] == landed_as)
-        if not (onto := next(before, "" if landed_as == proposed["head"] else f"{landed_as}^1")):
-            return ""
-    elif not (onto := client.call("Stream.ReadHead", stream=stream)["head"]):
-        return str(stream)  # which stands for no files at all
-    return str(next(client.each("History.MergeBase", a=onto, b=proposed["head"]), onto))

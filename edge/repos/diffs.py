@@ -68,8 +68,8 @@ def _stream_without(db: Db, repo: Repo, proposal: Proposal) -> str:
     """Its stream's head before any landing of it. If that is gone, the default stream's."""
     if landed := proposal.integrated_as:
         reason = f"integrate {proposal.id}"  # no move has it if the stream held the commits already
-        moves = streams.reflog(db, repo.id, proposal.stream, -1)
-        head = next((one.old_head for one in moves if one.reason == reason), landed)
+        before = streams.head_before(db, repo.id, proposal.stream, reason)
+        head = landed if before is None else before
         if not head or repos.generation(db, repo.id, head):
             return head
     stream = streams.by_name(db, repo.id, proposal.stream)
