@@ -1,7 +1,9 @@
 """A clone of a hosted repository: which one it is, and sending its commits to the server."""
 
+import io
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -17,6 +19,9 @@ _REMOTE = re.compile(
     r"(\S+)\t(https?://)(?:[^/]*@)?(\S+)/git/([^/\s]+/[^/\s]+?)(?:\.git)?/? \(\w+\)", re.IGNORECASE
 )
 _GIT_SECONDS = 120
+# Checking a pack takes the server as long as about this many uploads.
+_FEW_OBJECTS = 12
+_UPLOADS_AT_ONCE = 4
 _UPLOAD = "refs/uploads/proposal"
 _ADVERTISED = re.compile(r"([0-9a-f]{40}) (?:refs/|\.have)")
 _VERDICT = re.compile(rf"(ok|ng) {_UPLOAD}(.*)")
@@ -56,7 +61,7 @@ def local_commit(checkout: Checkout, revision: str) -> str:
 
 
 def send_commit(client: "Client", checkout: Checkout, commit: str) -> None:
-    """Uploads whatever the commit needs and the server lacks, as one pack."""
+    """Uploads whatever the commit needs and the server lacks."""
     asked = [commit, *(f"^{head}" for head in _ADVERTISED.findall(os.fsdecode(client.git_push())))]
     # A stream may have moved since the last fetch, to a commit that is not here.
     fetched = [
@@ -65,8 +70,26 @@ def send_commit(client: "Client", checkout: Checkout, commit: str) -> None:
         if repo == client.repo
     ]
     listing = ("rev-list", "--objects", "--ignore-missing", "--stdin", "--not", *fetched)
-    if not (objects := _git(checkout, "\n".join([*asked, ""]).encode(), *listing)):
-        return
+    objects = _git(checkout, "\n".join([*asked, ""]).encode(), *listing)
+    if objects.count(b"\n") > _FEW_OBJECTS:
+        _send_pack(client, checkout, commit, objects)
+    elif objects:
+        _send_each(client, checkout, objects)
+
+
+def _send_each(client: "Client", checkout: Checkout, objects: bytes) -> None:
+    batch = "--batch=%(objecttype) %(objectsize) %(rest)"  # `rest` is the path after each id
+    printed, uploads = io.BytesIO(_git(checkout, objects, "cat-file", batch)), []
+    with ThreadPoolExecutor(_UPLOADS_AT_ONCE) as pool:
+        while heading := printed.readline().split():
+            content = printed.read(int(heading[1]))
+            uploads.append(pool.submit(client.upload, content, heading[0].decode()))
+            printed.readline()
+    for upload in uploads:
+        upload.result()
+
+
+def _send_pack(client: "Client", checkout: Checkout, commit: str, objects: bytes) -> None:
     pack = _git(checkout, objects, "pack-objects", "--stdout", "--quiet", "--delta-base-offset")
     # The side band lets the server say that it is still at work.
     command = f"{'0' * len(commit)} {commit} {_UPLOAD}\0report-status side-band-64k".encode()

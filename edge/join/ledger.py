@@ -98,7 +98,7 @@ class Ledger:
         files = defaultdict(list)
         for file in hosted.files_among(self._db, self._repo_id, path_keys):
             files[file.work_id].append(file)
-        overlaps = []
+        overlaps: list[Overlap] = []
         for work_id, shared in files.items():
             work = hosted.by_id(self._db, work_id)
             if work.stream == landed.stream and work.expires_ts > self._now:

@@ -57,7 +57,9 @@ def _edit_as_unmerged(work: Hosted) -> Unmerged:
 
 
 def _landing_as_unmerged(landing: Landing) -> Unmerged:
-    summary = f"{landing['proposal'] or 'a push'} has landed on a file that you changed; merge it in"
+    summary = (
+        f"{landing['proposal'] or 'a push'} has landed on a file that you changed; merge it in"
+    )
     return _unmerged(
         landing, landing["stream"], summary, landing["landed_at"], landing["landed_ts"]
     )

@@ -5,8 +5,10 @@ import trio
 
 from tests.git.client import Folder
 from tests.support.agwp import REPO
+from tests.support.people import as_admin
 from tests.support.streams import following
 from tests.support.time import eventually
+from tests.support.workspaces import put
 
 TAX = {"git_branch": "tax", "checkout_id": "laptop"}
 
@@ -254,3 +256,16 @@ async def test_a_run_is_told_of_its_agents_other_runs_landing(builder, land):
     [told] = (await other.edit("README", name=behind))["advice"]
     assert proposal in told["text"]
     assert (await one.edit("docs", name=own["name"]))["advice"] == []
+
+
+async def test_a_later_room_hears_of_landings_on_a_default_branch_of_any_name(api, admin):
+    await admin("Repository.Create", name="acme/mill", default_stream="stable")
+    later = await api.create_room()
+    await as_admin(api, "POST", "/api/connect/room", later, repo="acme/mill", replace=True)
+    await later.edit("bob", git_branch="fees")
+    mill = {"repo": "acme/mill"}
+    await admin("Workspace.Create", name="w", stream="stable", **mill)
+    await admin("Workspace.Modify", name="w", changes=[put("src/cart.py", "1")], **mill)
+    made = await admin("Proposal.Create", stream="stable", head="@w", title="Cart", **mill)
+    await admin("Integration.Integrate", proposal=made["id"], **mill)
+    assert [one["stream"] for one in (await later.check("bob"))["landed"]] == ["stable"]
