@@ -14,9 +14,9 @@ def main() -> None:
         for entry in sys.path
         if os.path.realpath(entry) not in foreign or entry.startswith((sys.prefix, sys.base_prefix))
     ]
-    from edge.cli.main import signalbox
+    from edge.cli.main import run_as_process
 
-    signalbox(prog_name="signalbox")
+    run_as_process()
 
 
 if __name__ == "__main__":

@@ -1,93 +1,82 @@
-"""The command group, to which each module here adds its commands."""
+"""The command group. Only the module of the command that was typed is imported."""
+
+import atexit
+import gc
+import sys
+from collections import UserDict
+from importlib import import_module
+from typing import Any
 
 import click
 
-from edge.cli.agent import agent
-from edge.cli.agents import agents
-from edge.cli.audit import audit, room_audit
-from edge.cli.backup import backup
-from edge.cli.bootstrap import bootstrap
-from edge.cli.check import check
-from edge.cli.claim import claim, release
-from edge.cli.credential import credential
-from edge.cli.doctor import doctor
-from edge.cli.events import events
-from edge.cli.git_credential import git_credential
-from edge.cli.git_hook import git_hook
-from edge.cli.hook import hook
-from edge.cli.init import init, join, uninstall
-from edge.cli.job import job
-from edge.cli.key import key
-from edge.cli.lease import lease
-from edge.cli.login import login, logout, whoami
-from edge.cli.mcp import mcp
-from edge.cli.policy import policy
-from edge.cli.proposal import proposal
-from edge.cli.provenance import provenance
-from edge.cli.queue import queue
-from edge.cli.repo import repo
-from edge.cli.restore import restore
-from edge.cli.role import role
-from edge.cli.room import room
-from edge.cli.run import run
-from edge.cli.runner import runner
-from edge.cli.serve import serve
-from edge.cli.status import status
-from edge.cli.systemd import systemd
-from edge.cli.task import task
-from edge.cli.token import token
-from edge.cli.user import user
-from edge.cli.watch import watch
+from edge.client.lean_imports import load_httpx
+
+# Each command, and the module that defines it under that name.
+_MODULES = {
+    "agent": "agent",
+    "agents": "agents",
+    "audit": "audit",
+    "backup": "backup",
+    "bootstrap": "bootstrap",
+    "check": "check",
+    "claim": "claim",
+    "credential": "credential",
+    "doctor": "doctor",
+    "events": "events",
+    "git-credential": "git_credential",
+    "git-hook": "git_hook",
+    "hook": "hook",
+    "init": "init",
+    "job": "job",
+    "join": "init",
+    "key": "key",
+    "lease": "lease",
+    "login": "login",
+    "logout": "login",
+    "mcp": "mcp",
+    "policy": "policy",
+    "proposal": "proposal",
+    "provenance": "provenance",
+    "queue": "queue",
+    "release": "claim",
+    "repo": "repo",
+    "restore": "restore",
+    "role": "role",
+    "room": "room",
+    "run": "run",
+    "runner": "runner",
+    "serve": "serve",
+    "status": "status",
+    "systemd": "systemd",
+    "task": "task",
+    "token": "token",
+    "uninstall": "init",
+    "user": "user",
+    "watch": "watch",
+    "whoami": "login",
+}
+# The server needs the whole of httpx, and the rest of these none of it.
+_NOT_CLIENTS = {"serve", "agents", "git-credential", "git-hook", "restore", "systemd"}
+_HELP = ["-h", "--help"]
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        command = getattr(import_module(f"edge.cli.{self.data[name]}"), name.replace("-", "_"))
+        if name == "room":
+            command.add_command(import_module("edge.cli.audit").room_audit)
+        return command
+
+
+@click.group(commands=_Commands(_MODULES), context_settings={"help_option_names": _HELP})
 @click.version_option(package_name="signalbox-edge")
 def signalbox() -> None:
     """Lets a team's coding agents warn each other before they edit the same code."""
 
 
-room.add_command(room_audit)
-for command in (
-    serve,
-    login,
-    logout,
-    whoami,
-    init,
-    join,
-    uninstall,
-    status,
-    watch,
-    check,
-    claim,
-    release,
-    doctor,
-    mcp,
-    agents,
-    hook,
-    room,
-    repo,
-    proposal,
-    queue,
-    policy,
-    agent,
-    run,
-    task,
-    lease,
-    provenance,
-    job,
-    key,
-    runner,
-    events,
-    git_credential,
-    user,
-    role,
-    token,
-    credential,
-    bootstrap,
-    git_hook,
-    audit,
-    systemd,
-    backup,
-    restore,
-):
-    signalbox.add_command(command)
+def run_as_process() -> None:
+    words = sys.argv[1:]
+    if words and words[0] in _MODULES.keys() - _NOT_CLIENTS and set(words).isdisjoint(_HELP):
+        load_httpx()
+    atexit.register(gc.freeze)  # Python's last collection would take a sixth of a command's time
+    signalbox(prog_name="signalbox")

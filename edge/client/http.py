@@ -1,15 +1,16 @@
 """Calls a Signalbox server, and turns whatever goes wrong into one readable error."""
 
 import re
-import ssl
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
-
-import httpx
 
 from edge.client.home import server_address
 from edge.common.cleaning import scrub_line
+
+# Git's credential helper needs a `Server` at each fetch and push, and never calls it.
+if TYPE_CHECKING:
+    import httpx
 
 _TIMEOUT_SECONDS = 60
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -41,8 +42,12 @@ def url_for_others(url: str) -> str:
     return _public_urls.get(url) or url
 
 
-def http_client(url: str, timeout: float) -> httpx.Client:
+def http_client(url: str, timeout: float) -> "httpx.Client":
     """Trusts the system's CAs, so a company's own works. It never follows a redirect."""
+    import ssl
+
+    import httpx
+
     # Loading the CAs takes longer than a whole call to a plain address.
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if certificate := _own_servers.get(url):
@@ -71,6 +76,8 @@ class Server(NamedTuple):
     def send(
         self, method: str, path: str, fields: Any, headers: Mapping[str, str] | None = None
     ) -> Any:
+        import httpx
+
         sent = {"Authorization": self.token and f"Bearer {self.token}"}
         sent |= {"x-agentmash-room": self.room, **(headers or {})}
         place: dict[str, Any] = {"json" if method == "POST" else "params": fields}
@@ -88,7 +95,7 @@ class Server(NamedTuple):
         return answer_of(response, self.url)
 
 
-def answer_of(response: httpx.Response, url: str) -> Any:
+def answer_of(response: "httpx.Response", url: str) -> Any:
     try:
         answer = response.json()
         if response.is_success:

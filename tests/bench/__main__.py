@@ -18,6 +18,7 @@ SUBJECTS = {
     "fanout": "fanout",
     "credentials": "credentials",
     "hook": "hook",
+    "interfaces": "interfaces",
     "landing": "landing",
     "reading": "reading",
     "fleet": "fleet",
