@@ -22,6 +22,7 @@ def check(paths: tuple[str, ...], symbols: tuple[str, ...], exit_code: bool, as_
     from edge.client.desk import check_in_words
 
     with desk_here() as desk:
+        desk.sendable(paths)  # Git is asked once for all, and its answers are kept
         checks = {path: desk.check(path, symbols) for path in paths}
     if as_json:
         listed = [{"path": path, **answer} for path, answer in checks.items()]

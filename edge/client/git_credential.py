@@ -42,9 +42,11 @@ def set_up(server_url: str, options: Sequence[str], environ: Mapping[str, str]) 
     section = _section(server_url)
     python = installation.python()
     helper = shlex.join([python, "-I", "-m", "edge", "git-credential", "helper", *options])
+    # Git runs it again after each success, with nothing for us to do: that needs no Python.
+    unless_storing = f'f() {{ [ "$1" = store ] || {helper} "$@"; }}; f'
     # The empty helper puts aside the general ones, which would save a copy of the token.
     _configure(environ, "--replace-all", f"{section}.helper", "")
-    _configure(environ, "--add", f"{section}.helper", f"!{helper}")
+    _configure(environ, "--add", f"{section}.helper", f"!{unless_storing}")
     _configure(environ, "--replace-all", f"{section}.useHttpPath", "true")
 
 

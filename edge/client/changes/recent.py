@@ -4,16 +4,17 @@ import threading
 
 from edge.client.changes.outline import Outline
 
-# A tree takes some 30 times the room of its text.
 _MAX_FILES = 10
-_MAX_BYTES = 48_000
+# Of text, in all. A tree takes some 30 times the room of its text.
+_MAX_BYTES = 480_000
 
 _outlines: dict[tuple[str, bytes], Outline] = {}
 _lock = threading.Lock()
 
 
 def is_kept(data: bytes) -> bool:
-    return len(data) <= _MAX_BYTES
+    """Only if there is room for it before an edit, after it, and after the next."""
+    return 3 * len(data) <= _MAX_BYTES
 
 
 def recall(path: str, data: bytes) -> Outline | None:
@@ -32,5 +33,9 @@ def remember(path: str, outline: Outline) -> None:
 def make_room(files: int = 2) -> None:
     """For an edit's two texts. Freeing a tree takes a while, so do it while nobody waits."""
     with _lock:
-        while len(_outlines) + files > _MAX_FILES:
+        while len(_outlines) + files > _MAX_FILES or _bytes_kept() > _MAX_BYTES:
             del _outlines[next(iter(_outlines))]
+
+
+def _bytes_kept() -> int:
+    return sum(len(data) for _, data in _outlines)
