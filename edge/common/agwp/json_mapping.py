@@ -3,7 +3,8 @@
 import base64
 import binascii
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 import orjson
@@ -11,6 +12,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 M = TypeVar("M", bound=Message)
+_Show = Callable[[Any], Any] | None  # None for a value that is JSON as it is
 
 _EMBEDDED = "_json"
 _INTEGER = re.compile(r"-?[0-9]{1,20}")
@@ -32,15 +34,10 @@ def is_map(field: Any) -> bool:
 def to_json(message: Message) -> dict[str, Any]:
     """Every field is shown, but for a message or an optional field that is not set."""
     shown = {}
-    for field in message.DESCRIPTOR.fields:
-        if field.has_presence and not message.HasField(field.name):
-            continue
-        value = getattr(message, field.name)
-        if not field.is_repeated:
-            value = _shown(field, value)
-        else:
-            value = dict(value) if is_map(field) else [_shown(field, item) for item in value]
-        shown[wire_name(field)] = value
+    for name, key, may_be_unset, show in _showing(message.DESCRIPTOR):
+        if not may_be_unset or message.HasField(name):
+            value = getattr(message, name)
+            shown[key] = show(value) if show else value
     return shown
 
 
@@ -61,12 +58,27 @@ def from_json(fields: Mapping[str, Any], message: M, *, as_text: bool = False, a
     return message
 
 
-def _shown(field: Any, value: Any) -> Any:
+@cache
+def _showing(descriptor: Any) -> list[tuple[str, str, bool, _Show]]:
+    """Worked out once for each kind of message, since a listing holds a thousand of one kind."""
+    return [(f.name, wire_name(f), f.has_presence, _show_field(f)) for f in descriptor.fields]
+
+
+def _show_field(field: Any) -> _Show:
+    if is_map(field):
+        return dict
+    show = _show_value(field)
+    if not field.is_repeated:
+        return show
+    return (lambda items: [show(item) for item in items]) if show else list
+
+
+def _show_value(field: Any) -> _Show:
     if field.message_type:
-        return to_json(value)
+        return to_json
     if field.type == FieldDescriptor.TYPE_BYTES:
-        return base64.b64encode(value).decode()
-    return orjson.loads(value or "null") if field.name.endswith(_EMBEDDED) else value
+        return lambda data: base64.b64encode(data).decode()
+    return (lambda text: orjson.loads(text or "null")) if field.name.endswith(_EMBEDDED) else None
 
 
 def _assign(message: Message, field: Any, sent: Any, as_text: bool, at: str) -> None:
