@@ -25,6 +25,9 @@ _STDIN_SECONDS = 1.0
 _STDIN_PAUSE_SECONDS = 0.1
 _CONNECT_TRIES = 5
 
+# Home, arguments, environment, stdin and folder.
+_Call = tuple[str, list[str], dict[bytes, bytes], bytes, str]
+
 
 def main() -> None:
     deadline = time.monotonic() + HOOK_SECONDS
@@ -81,9 +84,7 @@ def _reach(home: str, name: str) -> _socket.socket | None:
         return None
 
 
-def _ask(
-    connection: _socket.socket, name: str, call: tuple[object, ...], deadline: float
-) -> bytes | None:
+def _ask(connection: _socket.socket, name: str, call: _Call, deadline: float) -> bytes | None:
     """None if the warm process is outdated or has died."""
     try:
         seconds = deadline - time.monotonic()
