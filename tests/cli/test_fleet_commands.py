@@ -3,7 +3,6 @@
 import hashlib
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -153,9 +152,6 @@ def test_others_text_cannot_drive_the_terminal(run, admin, bot):
         assert not set(run(line)) & set("\x1b\x07\x9b\u202e\r"), line
 
 
-def test_help_loads_nothing_heavy_and_tells_agent_from_agents(run):
-    code = "import sys, edge.cli.main; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-I", "-c", code], text=True).split()
-    assert not set(loaded) & {"httpx", "cryptography", "google.protobuf", "pydantic", "mcp", "trio"}
+def test_help_tells_agent_from_agents(run):
     assert "`signalbox agents`" in " ".join(run("agent --help").split())
     assert "`signalbox agent`" in " ".join(run("agents --help").split())

@@ -28,3 +28,9 @@ async def test_only_those_that_are_held_count_towards_the_limit(builder, clock, 
     assert "2 leases at most" in refused.error["message"]
     clock.advance(seconds=0.002)
     assert await builder.lease("c")
+
+
+async def test_a_folder_with_brackets_in_its_name_can_be_leased(room, admin, builder, land):
+    await builder.lease("app/[id]")
+    assert (await room.check("bob", "app/[id]/page.tsx"))["advice"]["level"] == "active"
+    await land(await admin.propose("app/[id]/page.tsx"), "blocked")

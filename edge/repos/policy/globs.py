@@ -113,10 +113,11 @@ def _branches(glob: str) -> tuple[_Branch, ...]:
     globs = []
     for alternative in _alternatives(glob):
         globs.append(alternative)
+        literal = alternative.replace("[", "[[]")
         if "[" in alternative:  # app/[id]/** also means the directory that is named so
-            globs.append(alternative.replace("[", "[[]"))
-        if not _WILD.search(alternative):  # a plain name may be a directory's
-            globs.append(f"{alternative}/**")
+            globs.append(literal)
+        if not {"*", "?"} & set(alternative):  # a plain name may be a directory's
+            globs.append(f"{literal}/**")
     return tuple(map(_Branch, globs))
 
 
