@@ -73,9 +73,9 @@ class Link:
     def _forward(self, source, sink, cuts):
         with suppress(OSError):
             while (data := source.recv(65536)) and not (cuts and len(data) >= cuts[0]):
-                sink.sendall(data)
-                if cuts:
+                if cuts:  # first, or a cut that the reader then adds would be charged for this
                     cuts[0] -= len(data)
+                sink.sendall(data)
             if data:
                 sink.sendall(data[: cuts.pop(0)])
             sink.shutdown(socket.SHUT_RDWR)
