@@ -21,7 +21,8 @@ Db: TypeAlias = apsw.Connection
 _READ_THREADS = 3
 # Housekeeping takes this many rows in each write, so that requests get their turn in between.
 BATCH_ROWS = 200
-WRITER_CACHE_BYTES = 16_000 * 1024
+# The system caches the file too, so four times this saves only 3% of a write's work.
+_WRITER_CACHE_KIB = 4000
 _STATEMENT_CACHE = 256
 _BUSY_TIMEOUT_MS = 2000
 
@@ -99,7 +100,7 @@ def _prepare_for_writing(db: Db) -> None:
     db.pragma("foreign_keys", True)
     db.pragma("secure_delete", True)  # so that a purge leaves nothing in free pages
     db.pragma("journal_size_limit", 16 * 2**20)
-    db.pragma("cache_size", -WRITER_CACHE_BYTES // 1024)
+    db.pragma("cache_size", -_WRITER_CACHE_KIB)
     migrate(db)
 
 

@@ -55,7 +55,7 @@ class Feed:
 
 class Sample(NamedTuple):
     descriptors: int  # beyond one for each open stream
-    memory: int  # resident, less the most that SQLite's page cache can yet hold
+    memory: int  # resident
     wal: int
 
 

@@ -83,7 +83,7 @@ async def _watch(target, seconds):
             print(
                 f"{n * seconds / _SAMPLES:5.0f} s: {target.open_streams} streams, "
                 f"{now.descriptors} other descriptors, {now.wal / 1e6:.1f} MB of WAL, "
-                f"{now.memory / 1e6:.1f} MB of memory beside SQLite's cache",
+                f"{now.memory / 1e6:.1f} MB of memory",
                 flush=True,
             )
     return samples

@@ -11,7 +11,6 @@ from pathlib import Path
 import httpx
 import trio
 
-from storage.database import WRITER_CACHE_BYTES
 from tests.soak.ledger import Faults, Sample
 from tests.support.process import SIGNALBOX, server_process
 
@@ -80,11 +79,9 @@ class Target:
     def sample(self):
         folder = Path(f"/proc/{self.process.popen.pid}")
         pages = int((folder / "statm").read_text().split()[1])
-        # The cache is bounded, but fills as the database grows, which takes much of a soak.
-        cache = min((self.process.data / "signalbox.db").stat().st_size, WRITER_CACHE_BYTES)
         return Sample(
             descriptors=len(list((folder / "fd").iterdir())) - self.open_streams,
-            memory=pages * os.sysconf("SC_PAGESIZE") - cache,
+            memory=pages * os.sysconf("SC_PAGESIZE"),
             wal=(self.process.data / "signalbox.db-wal").stat().st_size,
         )
 
