@@ -10,6 +10,7 @@ from edge.repos.reading import first_parent, path_to_read, read, tree_of
 from storage import repos, streams
 from storage.database import Db
 from storage.git import diff, log
+from storage.git.program import GitFailed
 from storage.git.repository import EMPTY_TREE, Git
 from storage.proposals import Proposal
 from storage.repos import Repo
@@ -51,7 +52,12 @@ async def compare(ctx: RepoContext, request: pb.DiffRequest) -> pb.DiffResponse:
         truncated = bool(next_start) or not all(file.patch for file in files)
         return pb.DiffResponse(files=shown, truncated=truncated, next_start=next_start)
 
-    return await read(ctx, look)
+    try:
+        return await read(ctx, look)
+    except GitFailed as failure:
+        if "No such path" not in failure.stderr:
+            raise
+        raise Refusal(Code.not_found, "start: that file is not in this diff.") from None
 
 
 @operation("Proposal.ForkPoint")
@@ -60,7 +66,7 @@ async def fork_point(ctx: RepoContext, request: pb.ProposalRequest) -> pb.ForkPo
     if not repos.generation(ctx.db, ctx.repo.id, proposal.head):
         raise Refusal(Code.not_found, "Garbage collection has deleted this proposal's commits.")
     onto = await ctx.read(lambda db: _stream_without(db, ctx.repo, proposal))
-    bases = onto and await read(ctx, lambda git: log.merge_bases(git, onto, proposal.head))
+    bases = await read(ctx, lambda git: log.merge_bases(git, onto, proposal.head)) if onto else []
     return pb.ForkPointResponse(base=bases[0] if bases else EMPTY_TREE, head=proposal.head)
 
 
