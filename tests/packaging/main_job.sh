@@ -59,6 +59,8 @@ call "$url/" > page
 for asset in $(grep -o '/static/[^"]*' page); do
     call "$url$asset" >> assets
 done
+# Colour comes from a child process.
+call "$url/repos/acme/shop?path=cart.py" | grep '<span class="[a-z]*">def</span>'
 
 signalbox backup backup.tar
 signalbox systemd install --root host
