@@ -9,8 +9,12 @@ from edge.common.agwp.methods import METHODS
 
 async def operate(call: Call, name: str, /, **fields: Any) -> Any:
     """`name` is like "Proposal.Get", and `fields` are its request's. Gives its response."""
-    method = METHODS[name]
+    caller = caller_of(call, name, fields.get("repo", ""))
+    return await caller.call(METHODS[name].request(**fields), None)
+
+
+def caller_of(call: Call, name: str, repo: str, *, counted: bool = True) -> Caller:
     admission = call.services.access.gate.admit(call.route.need, call.presented)
-    caller = Caller(call.services, method, call.presented, admission)
-    caller.enter(fields.get("repo", ""))
-    return await caller.call(method.request(**fields), None)
+    caller = Caller(call.services, METHODS[name], call.presented, admission)
+    caller.enter(repo, counted=counted)
+    return caller

@@ -7,9 +7,11 @@ from urllib.parse import quote
 
 import jinja2
 import orjson
+from markupsafe import Markup
 
 from edge.common.times import SECOND
 from edge.web.assets import asset_url
+from edge.web.hosted.code.markup import as_html
 
 _HUES = 8  # app.css has a class for each
 
@@ -19,6 +21,15 @@ def _moment(when: int | str) -> datetime:
     if isinstance(when, str):
         return datetime.fromisoformat(when)
     return datetime.fromtimestamp(when / SECOND, UTC)
+
+
+def _verbatim(text: str) -> Markup:
+    """For an element's content, never an attribute's."""
+    return Markup(as_html(text))
+
+
+def _prose(text: str) -> Markup:
+    return Markup("\n".join(map(as_html, text.replace("\r\n", "\n").strip("\n").split("\n"))))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -37,6 +48,8 @@ TEMPLATES.globals["asset"] = asset_url
 TEMPLATES.filters.update(
     moment=_moment,
     counted=counted,
+    verbatim=_verbatim,
+    prose=_prose,
     decoded=lambda fragment: orjson.loads(orjson.dumps(fragment)),
     shell=shlex.quote,
     segment=lambda text: quote(text, safe=""),

@@ -109,7 +109,9 @@ async def test_a_board_says_that_it_is_cut_off_and_catches_up(api, as_alice, sho
     await expect(tab.locator("#connection")).to_have_text("Live")
 
 
+@pytest.mark.settings(limits={"streams_per_credential": 10})
 async def test_a_sixth_tab_says_so_and_polls(api, as_alice, shop):
+    """Even where the budget allows it a stream, which would be the browser's last connection."""
     budget = api.services.feed.budget
     tabs = [await live_board(as_alice, shop) for _ in range(5)]
     sixth = await live_board(as_alice, shop, "Polling")
@@ -119,6 +121,14 @@ async def test_a_sixth_tab_says_so_and_polls(api, as_alice, shop):
     await expect(panel(sixth, "latest")).to_contain_text("bob edited src/cart.py")
     await tabs[0].goto("/keys")
     await eventually(lambda: budget.in_use == 4)
+    await live_board(as_alice, shop)
+
+
+@pytest.mark.settings(limits={"streams_per_server": 1})
+async def test_a_board_polls_when_the_budget_is_spent(api, as_alice, shop):
+    await live_board(as_alice, shop)
+    await live_board(as_alice, shop, "Polling")
+    assert api.services.feed.budget.in_use == 1
 
 
 @pytest.mark.parametrize("ending", ["role", "room"])

@@ -30,6 +30,9 @@ from storage import repos, rooms, touches
 from storage.database import Db
 
 WINDOWS = {60: "1 hour", 480: "8 hours", 1440: "24 hours"}
+# Over HTTP/1.1 a browser has six connections to a host. With a stream on each, no page would load.
+_MOST_LIVE_TABS = 5
+_LIVE_TABS: list[str] = []  # the sign-in of each
 
 ROUTES = pages = Pages()
 
@@ -84,12 +87,17 @@ async def fresh_panels(call: Call) -> Response:
 async def stream(call: Call) -> Response:
     """It replays nothing: a board that has missed something asks for its panels."""
     respond = partial(TrioResponse, headers=SSE_HEADERS, content_type="text/event-stream")
+    full = latest.sse(type="full")  # an EventSource cannot read a refusal
+    if _LIVE_TABS.count(credential := call.principal.credential) >= _MOST_LIVE_TABS:
+        return respond(full)
     try:
         reader = open_reader(call, None)
     except Refusal as refusal:
         if refusal.code is not Code.stream_limit:
             raise
-        return respond(latest.sse(type="full"))  # an EventSource cannot read a refusal
+        return respond(full)
+    _LIVE_TABS.append(credential)
+    call.exchange.cleanups.append(partial(_LIVE_TABS.remove, credential))
 
     async def chunks() -> AsyncIterator[bytes]:
         while chunk := await reader.receive(latest.as_sse):

@@ -5,22 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import orjson
-from markupsafe import Markup
 
 from edge.common.identities import principal_of
-from edge.web.hosted.code.markup import as_html
 from edge.web.hosted.obstacles import plain_outcome
 
 _EMAIL = re.compile(r" <[^<>]*>\Z")
-
-
-def _verbatim(text: str) -> Markup:
-    """For an element's content, never an attribute's."""
-    return Markup(as_html(text))
-
-
-def _prose(text: str) -> Markup:
-    return Markup("\n".join(map(as_html, text.replace("\r\n", "\n").strip("\n").split("\n"))))
 
 
 def _size(count: int) -> str:
@@ -39,8 +28,6 @@ def _pairs(details: str) -> list[tuple[str, str]]:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "verbatim": _verbatim,
-    "prose": _prose,
     "size": _size,
     "pairs": _pairs,
     "plain_outcome": plain_outcome,

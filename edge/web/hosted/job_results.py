@@ -27,7 +27,7 @@ def report_of(job: pb.Job, most_shown: int = 200_000) -> Report:
     if fields.get("stale") is True:
         status = "outdated"
     facts = [job.error, fields.get("reason")]
-    if type(code := fields.get("exit_code")) is int:
+    if type(code := fields.get("exit_code")) is int and f"exited with {code}" not in str(facts):
         facts.append(f"exit code {code}")
     if isinstance(took := fields.get("duration_ms"), int | float):
         facts.append(_duration(took / 1000))

@@ -16,6 +16,7 @@ from edge.common.agwp.methods import METHODS
 from edge.core.errors import Code, Refusal
 from edge.web.answers import html, page
 from edge.web.hosted.filters import FILTERS
+from edge.web.operations import caller_of
 from edge.web.templating import TEMPLATES, render
 from storage import rooms
 
@@ -85,10 +86,7 @@ class Visit:
         return room if room and membership.is_member(db, self.call.principal, room) else None
 
     def _caller(self, operation: str) -> Caller:
-        call = self.call
-        admission = call.services.access.gate.admit(call.route.need, call.presented)
-        caller = Caller(call.services, METHODS[operation], call.presented, admission)
         # A page is one request to the repository's quota, however many operations it takes.
-        caller.enter(self.name, counted=not self._is_counted)
+        caller = caller_of(self.call, operation, self.name, counted=not self._is_counted)
         self._is_counted = True
         return caller

@@ -1,9 +1,11 @@
 // A proposal's page: it keeps up with reviews and checks, and keeps an unsent review.
 
 import { fetchPart } from "./hosted-parts.js";
+import { morph } from "./morph.js";
 import { wordTimes } from "./times.js";
 
 const REFRESH_MS = 4000;
+const scrolled = new WeakSet();
 
 export function followProposal(toolbar) {
   showEnds();
@@ -17,7 +19,10 @@ export function followProposal(toolbar) {
 
 // A failure is usually at the end of a check's output.
 function showEnds() {
-  for (const output of document.querySelectorAll(".output")) output.scrollTop = output.scrollHeight;
+  for (const output of document.querySelectorAll(".output")) {
+    if (!scrolled.has(output)) output.scrollTop = output.scrollHeight;
+    scrolled.add(output);
+  }
 }
 
 function keepDraft(draft) {
@@ -66,23 +71,8 @@ async function keepFresh(address) {
     // If this fails, the next try may not; and every form is checked when it is sent.
     const fresh = await fetchPart(address, { seq: standing.dataset.seq }).catch(() => null);
     if (!fresh || (fresh.getElementById("standing") && isInUse(standing))) continue;
-    for (const part of [...fresh.children]) replace(document.getElementById(part.id), part);
-    wordTimes();
-  }
-}
-
-function replace(old, part) {
-  const outputs = [...old.querySelectorAll("details[id]")].map((fold) => ({
-    id: fold.id,
-    open: fold.open,
-    top: fold.querySelector(".output").scrollTop,
-  }));
-  old.replaceWith(part);
-  showEnds();
-  for (const { id, open, top } of outputs) {
-    const fold = document.getElementById(id);
-    if (!fold) continue;
-    fold.open = open;
-    fold.querySelector(".output").scrollTop = top;
+    wordTimes(fresh);
+    for (const part of [...fresh.children]) morph(document.getElementById(part.id), part);
+    showEnds();
   }
 }

@@ -1,4 +1,4 @@
-// Changes an element to match another in place, so that focus, selection, scrolling and open
+// Changes an element to match another in place, so that focus, selection, scrolling and
 // folds survive. Children are paired by `data-key`, or else by position.
 
 export function morph(old, fresh) {
@@ -15,7 +15,7 @@ function copyAttributes(old, fresh) {
     if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
 }
 

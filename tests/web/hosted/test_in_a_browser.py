@@ -58,14 +58,17 @@ async def test_an_agents_change_is_checked_reviewed_and_landed(shop, alice):
 
 
 async def test_a_page_keeps_up_but_never_approves_a_head_that_it_did_not_show(shop, alice):
+    await shop.propose.policy(approvals={"min": 1})
     proposal, bob = await shop.propose(TAX_CHANGE), await shop.client("user:bob", "reviewer")
     await alice.context.clock.install()
     tab = await alice.open(f"{HOME}/proposals/{proposal}")
     await tab.locator(".review summary").click()
     await tab.get_by_label("Your review").fill("Looks right.")
+    await tab.link("See the policy").focus()
     await bob("Proposal.Review", id=proposal, decision="request_changes", body="Round it.")
     await alice.context.clock.fast_forward(4000)
     await tab.shows("user:bob asked for changes")
+    await expect(tab.link("See the policy")).to_be_focused()
 
     await shop.push({"src/cart.py": CART.replace("1.19", "1.2")})
     await shop.update(proposal, {"src/backdoor.py": "import os\n"})
@@ -212,7 +215,7 @@ async def test_a_fleet_at_work_is_shown(shop, alice):
     }.items():
         await tab.goto(f"{HOME}/{path}")
         await tab.shows(text)
-        await tab.check(path.replace(f"s/{job}", ""))
+        await tab.check(path.replace(f"s/{job}", "").replace("audit", "repo-audit"))
 
 
 async def test_a_new_repository_says_how_to_fill_it(empty_shop, alice):

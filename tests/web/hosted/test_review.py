@@ -230,3 +230,18 @@ async def test_a_proposal_whose_stream_was_deleted_can_be_found_and_closed(shop,
     assert ("old has been deleted" in shown.text, paths_in(shown)) == (True, list(TAX_CHANGE))
     await dana.post(f"/proposals/{proposal}/close", confirmed="yes")
     assert "Closed without landing" in await dana.read(f"/proposals/{proposal}")
+
+
+async def test_a_link_into_a_diff_that_no_longer_has_that_file_says_so(shop, dana):
+    proposal = await shop.propose(TAX_CHANGE)
+    for start in ("README.md", "src", "zzz"):
+        shown = await dana.get(f"/proposals/{proposal}?start={start}")
+        assert (shown.status_code, "not in this diff" in shown.text) == (404, True)
+
+
+async def test_an_exit_code_is_said_once(shop, dana):
+    await shop.propose.policy(**TESTS_REQUIRED)
+    proposal = await shop.propose(TAX_CHANGE)
+    await dana.post(f"/proposals/{proposal}/validate")
+    await shop.finish_job("fail", exit_code=2, reason="exited with 2", duration_ms=100)
+    assert "service:ci · exited with 2 · 0.1 s" in await dana.read(f"/proposals/{proposal}")

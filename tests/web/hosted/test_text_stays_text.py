@@ -80,6 +80,16 @@ async def test_text_that_reorders_itself_is_spelled_out_wherever_a_reviewer_read
         assert spelled in shown
 
 
+async def test_it_is_spelled_out_on_the_board_and_the_home_page_too(shop):
+    await shop.admin("Repository.Configure", description="Shop\u202e")
+    await shop.propose({"a\u202eyp.txt": ""})
+    dana = await shop.viewer("dana", "writer")
+    home = await dana.request("GET", "/")
+    board = await dana.request("GET", re.search(r"/r/\w+", home.text)[0])
+    assert "Shop\\u202e" in words_of(home)
+    assert ("a\\u202eyp.txt" in words_of(board), "\u202e" in words_of(board)) == (True, False)
+
+
 async def test_a_command_to_copy_quotes_what_others_named(shop):
     await shop.admin("Stream.Create", name="a;b$(c)")
     shown = await (await shop.viewer("dana", "reader")).read(f"?rev={quote('a;b$(c)')}")
