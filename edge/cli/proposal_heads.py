@@ -12,14 +12,13 @@ if TYPE_CHECKING:
 
 def sent_head(client: "Client", revision: str) -> tuple[str, str]:
     """The commit's id and message, once the server has it."""
-    from edge.client.clone import local_commit
+    from edge.client.clone import commit_message, local_commit
     from edge.client.hosted_commits import send_and_report
 
     # Standing in some other project's clone must never upload that project.
     if (checkout := clone_here(client)) and (commit := local_commit(checkout, revision)):
         send_and_report(client, checkout, commit)
-        asked = ("--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
-        return commit, (checkout.git("log", "-1", *asked) or b"").decode(errors="replace")
+        return commit, commit_message(checkout, commit)
     if revision == "HEAD":
         raise click.UsageError(
             f"there is no commit of a clone of {client.repo} here. "
@@ -31,16 +30,9 @@ def sent_head(client: "Client", revision: str) -> tuple[str, str]:
 
 def already_proposed(client: "Client", stream: str, head: str) -> dict[str, Any] | None:
     """The caller's own open proposal of `head`. Refuses a commit that the stream holds."""
-    from edge.client.agwp import AgwpError
+    from edge.client.clone import stream_holds
 
-    try:
-        is_held = head in client.each("History.MergeBase", a=stream, b=head)
-    except AgwpError as error:
-        if error.code == "not_found":  # the commit is new, or the stream is empty
-            is_held = False
-        else:
-            raise
-    if is_held:
+    if stream_holds(client, stream, head):
         raise click.ClickException("the stream already has that commit. Commit your change first")
     author = client.call("Protocol.Whoami")["identity"]
     own = client.each("Proposal.List", state="open", stream=stream, author=author)

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from edge.client.checkout import Checkout
 from edge.client.home import server_address
 from edge.client.http import CallFailed
+from edge.common import pkt_lines
 from edge.common.cleaning import scrub_line
 
 if TYPE_CHECKING:
@@ -46,6 +47,12 @@ def hosted_remotes(checkout: Checkout, server_url: str) -> dict[str, str]:
     }
 
 
+def hosted_repos(checkout: Checkout, server_url: str) -> list[str]:
+    """The repositories that the clone may stand for: `origin`'s, or else every remote's."""
+    remotes = hosted_remotes(checkout, server_url)
+    return [remotes["origin"]] if "origin" in remotes else sorted(set(remotes.values()))
+
+
 def _is_at(url: str, server_url: str) -> bool:
     try:
         both = server_address(url), server_url
@@ -58,6 +65,20 @@ def local_commit(checkout: Checkout, revision: str) -> str:
     """Empty if the clone has no such commit."""
     asked = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     return checkout.git_line("rev-parse", *asked, timeout=_GIT_SECONDS)
+
+
+def commit_message(checkout: Checkout, commit: str) -> str:
+    asked = ("--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
+    return (checkout.git("log", "-1", *asked) or b"").decode(errors="replace")
+
+
+def stream_holds(client: "Client", stream: str, commit: str) -> bool:
+    try:
+        return commit in client.each("History.MergeBase", a=stream, b=commit)
+    except CallFailed as error:
+        if error.code != "not_found":
+            raise
+    return False  # the commit is new, or the stream is empty
 
 
 def send_commit(client: "Client", checkout: Checkout, commit: str) -> None:
@@ -93,7 +114,7 @@ def _send_pack(client: "Client", checkout: Checkout, commit: str, objects: bytes
     pack = _git(checkout, objects, "pack-objects", "--stdout", "--quiet", "--delta-base-offset")
     # The side band lets the server say that it is still at work.
     command = f"{'0' * len(commit)} {commit} {_UPLOAD}\0report-status side-band-64k".encode()
-    report = client.git_push(b"%04x%s0000%s" % (len(command) + 4, command, pack))
+    report = client.git_push(pkt_lines.line(command) + pkt_lines.FLUSH + pack)
     verdict = _VERDICT.search(report.decode(errors="replace"))
     if not verdict:
         raise CallFailed(f"{client.url} did not say whether it took the commit")

@@ -8,6 +8,7 @@ import trio
 
 from edge.api.git import wire
 from edge.api.responses import as_refusal
+from edge.common import pkt_lines
 from edge.core.errors import Refusal
 from edge.repos.limits import MAX_REQUEST_BYTES, invalid
 from edge.repos.pushes import Push
@@ -36,7 +37,7 @@ def advertisement(refs: Mapping[str, str]) -> bytes:
         f"{oid} {'.have' if name.startswith(names.PROPOSALS) else name}".encode()
         for name, oid in sorted(refs.items())
     ] or [f"{_NO_ID} capabilities^{{}}".encode()]
-    return wire.lines([listed[0] + b"\0" + _CAPABILITIES, *listed[1:]])
+    return pkt_lines.lines([listed[0] + b"\0" + _CAPABILITIES, *listed[1:]])
 
 
 async def read_request(body: wire.Reader) -> Request:
@@ -65,17 +66,21 @@ async def answer(push: Push, request: Request, request_id: str) -> AsyncIterator
         with trio.move_on_after(_KEEP_ALIVE_SECONDS) as silence:
             await push.has_ended.wait()
         if has_bands and silence.cancelled_caught:
-            yield wire.line(wire.DATA)
+            yield pkt_lines.line(pkt_lines.DATA)
     if push.failure:
         push.refuse_the_rest(as_refusal(push.failure, request_id))
 
     report = b""
     if b"report-status" in request.capabilities:
         statuses = (_status(command, push.refused.get(command)) for command in request.commands)
-        report = wire.lines([b"unpack ok", *statuses])
+        report = pkt_lines.lines([b"unpack ok", *statuses])
     if has_bands:
         notes = "".join(f"{_printable(note)}\n" for note in push.notes).encode()
-        report = wire.in_band(wire.MESSAGES, notes) + wire.in_band(wire.DATA, report) + wire.FLUSH
+        report = (
+            pkt_lines.in_band(pkt_lines.MESSAGES, notes)
+            + pkt_lines.in_band(pkt_lines.DATA, report)
+            + pkt_lines.FLUSH
+        )
     yield report
 
 

@@ -15,6 +15,7 @@ from edge.api.decoding import body_pieces
 from edge.api.endpoint import GIT
 from edge.api.git import receiving, wire
 from edge.api.routes import UNVERSIONED, Call, Routes
+from edge.common import pkt_lines
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext
 from edge.repos.limits import MAX_REQUEST_BYTES, invalid
@@ -49,7 +50,7 @@ async def advertise(call: Call) -> Response:
     service = dict(call.query).get("service", "")
     if service not in _CAPABILITIES:
         raise invalid(f"service: expected {_FETCH} or {_PUSH}. Git's dumb protocol is not served.")
-    ctx, heading = _enter(call, service), wire.lines([f"# service={service}".encode()])
+    ctx, heading = _enter(call, service), pkt_lines.lines([f"# service={service}".encode()])
     if service == _FETCH:
         body = await _upload_pack(call, ctx, None, b"" if _version(call) == 2 else heading)
         return _response(body, service, "advertisement")

@@ -1,31 +1,15 @@
-"""Git's framing: a line is four hex digits of length and its bytes, and `0000` ends a list."""
+"""Reads the body of a request from Git, which may be compressed."""
 
 import re
 import zlib
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator
 
+from edge.common.pkt_lines import FLUSH
 from edge.core.errors import Code, Refusal
 from edge.repos.limits import invalid
 
-FLUSH = b"0000"
-DATA, MESSAGES = b"\1", b"\2"  # side bands
-
 _LENGTH = re.compile(rb"[0-9a-fA-F]{4}")
-_LONGEST_IN_BAND = 65515
 _PIECE_BYTES = 2**20
-
-
-def line(payload: bytes) -> bytes:
-    return b"%04x%s" % (len(payload) + 4, payload)
-
-
-def lines(payloads: Iterable[bytes]) -> bytes:
-    return b"".join(line(payload + b"\n") for payload in payloads) + FLUSH
-
-
-def in_band(band: bytes, data: bytes) -> bytes:
-    starts = range(0, len(data), _LONGEST_IN_BAND)
-    return b"".join(line(band + data[start : start + _LONGEST_IN_BAND]) for start in starts)
 
 
 async def inflated(pieces: AsyncIterator[bytes]) -> AsyncGenerator[bytes, None]:

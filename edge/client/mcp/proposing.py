@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from edge.client.agwp import AgwpError, Client
 from edge.client.checkout import Checkout
-from edge.client.clone import local_commit
+from edge.client.clone import commit_message, local_commit, stream_holds
 from edge.client.hosted_commits import send_and_report
 from edge.client.mcp.own_agent import OwnAgent
 from edge.client.mcp.workplace import CannotDo
 from edge.client.provenance import submit_provenance
-from edge.client.runs import Answer, allowing, queue_entry
+from edge.client.runs import Answer, queue_entry
 from edge.common.identities import principal_of
 from edge.common.listing import paths_in_words
 from edge.common.masking import mask_secrets
@@ -50,7 +50,7 @@ def propose(
     stream = earlier["stream"] if earlier else stream
     stream = stream or client.call("Repository.Describe")["default_stream"]
     head, uncommitted = local_commit(checkout, "HEAD"), _uncommitted(checkout)
-    if not head or _is_in(client, stream, head):
+    if not head or stream_holds(client, stream, head):
         changes = f" Not committed: {paths_in_words(uncommitted)}." if uncommitted else ""
         raise CannotDo(
             f"There is nothing to propose: this checkout has no commit that {word(stream, BRANCH)} "
@@ -60,13 +60,14 @@ def propose(
     if earlier := earlier or _of_this_work(agent, stream):
         proposal = client.call("Proposal.Update", id=earlier["id"], new_head=head)
     else:
-        subject, body = _message(checkout, head)
+        subject, _, body = commit_message(checkout, head).strip().partition("\n")
+        description = body.strip() if description is None else description
         proposal = client.call(
             "Proposal.Create",
             stream=stream,
             head=head,
             title=_fitted(title or subject or head, _TITLE_BYTES),
-            description=_fitted(body if description is None else description, _DESCRIPTION_BYTES),
+            description=_fitted(description, _DESCRIPTION_BYTES),
             task_id=agent.task_id,
         )
     agent.last_proposed[checkout.branch()] = proposal["id"]
@@ -139,12 +140,6 @@ def _of_this_work(agent: OwnAgent, stream: str) -> Answer | None:
     return None
 
 
-def _is_in(client: Client, stream: str, commit: str) -> bool:
-    with allowing("not_found"):  # the commit is new, or the stream is empty
-        return commit in client.each("History.MergeBase", a=stream, b=commit)
-    return False
-
-
 def _is_signed(client: Client, commit: str, identity: str) -> bool:
     entries = client.each("Agent.ListProvenance", changeset=commit)
     return any(
@@ -155,13 +150,6 @@ def _is_signed(client: Client, commit: str, identity: str) -> bool:
 def _uncommitted(checkout: Checkout) -> list[str]:
     listed = checkout.git("status", "--porcelain", "--no-renames", "-z", timeout=_GIT_SECONDS)
     return [line[3:] for line in os.fsdecode(listed or b"").split("\0")[:-1]]
-
-
-def _message(checkout: Checkout, commit: str) -> tuple[str, str]:
-    asked = ("--no-show-signature", "--encoding=UTF-8", "--format=%B", commit, "--")
-    message = (checkout.git("log", "-1", *asked) or b"").decode(errors="replace")
-    subject, _, body = message.strip().partition("\n")
-    return subject, body.strip()
 
 
 def _fitted(text: str, most_bytes: int) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from edge.client.agwp import AgwpError, Client
 from edge.client.checkout import Checkout
-from edge.client.clone import git_url, hosted_remotes
+from edge.client.clone import git_url, hosted_repos
 from edge.client.home import Home
 from edge.client.identity import checkout_id
 from edge.client.keys import load_or_create_key
@@ -47,9 +47,7 @@ def find_address(checkout: Checkout, environ: Mapping[str, str]) -> Address:
             "Nobody is signed in on this machine, and this tool acts as the agent of whoever is. "
             "Ask your user to run `signalbox login --server URL`, then call it again."
         )
-    remotes = hosted_remotes(checkout, sign_in.url)
-    repos = [remotes["origin"]] if "origin" in remotes else sorted(set(remotes.values()))
-    if not repos:
+    if not (repos := hosted_repos(checkout, sign_in.url)):
         raise CannotDo(
             f"This repository is not hosted on {sign_in.url}: none of its Git remotes is like "
             f"{git_url(sign_in.url, 'OWNER/NAME')}. So it has no tasks, leases or proposals there. "

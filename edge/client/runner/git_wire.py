@@ -7,26 +7,21 @@ takes trees as well, and then leaves out all that they hold.
 from collections.abc import Iterable, Iterator, Sequence
 
 from edge.client.runner.errors import Fault
-
-_PACK, _ERROR = b"\x01", (b"\x03", b"ERR ")
+from edge.common.pkt_lines import DATA, DELIMITER, FATAL, lines
 
 
 def fetch_request(tree: str, held: Sequence[str]) -> bytes:
     arguments = ["no-progress", "ofs-delta", f"want {tree}", *(f"have {t}" for t in held), "done"]
-    return b"".join([_packet("command=fetch"), b"0001", *map(_packet, arguments), b"0000"])
+    return lines([b"command=fetch"], DELIMITER) + lines(map(str.encode, arguments))
 
 
 def pack_in(answer: Iterable[bytes]) -> Iterator[bytes]:
     for packet in _packets(answer):
-        if packet.startswith(_PACK):
+        if packet.startswith(DATA):
             yield packet[1:]
-        elif packet.startswith(_ERROR):
-            cause = packet.lstrip(b"\x03").decode(errors="replace").strip()
+        elif packet.startswith((FATAL, b"ERR ")):
+            cause = packet.lstrip(FATAL).decode(errors="replace").strip()
             raise Fault(f"the server could not send the tree: {cause}")
-
-
-def _packet(line: str) -> bytes:
-    return f"{len(line) + 5:04x}{line}\n".encode()
 
 
 def _packets(answer: Iterable[bytes]) -> Iterator[bytes]:
