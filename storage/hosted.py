@@ -33,9 +33,7 @@ class File(NamedTuple):
     content: str
 
 
-class Shared(NamedTuple):
-    """One of a work's files."""
-
+class WorkFile(NamedTuple):
     work_id: int
     path_key: str
     file_path: str
@@ -127,15 +125,15 @@ def remove_files(db: Db, repo_id: int, work_id: int, path_keys: Iterable[str]) -
     db.executemany(sql, [(repo_id, key, work_id) for key in path_keys])
 
 
-def files_of(db: Db, work_id: int, limit: int = -1) -> list[Shared]:
-    sql = f"SELECT {', '.join(Shared._fields)} FROM hosted_files WHERE work_id = ? LIMIT ?"
-    return rows(Shared, db, sql, work_id, limit)
+def files_of(db: Db, work_id: int, limit: int = -1) -> list[WorkFile]:
+    sql = f"SELECT {', '.join(WorkFile._fields)} FROM hosted_files WHERE work_id = ? LIMIT ?"
+    return rows(WorkFile, db, sql, work_id, limit)
 
 
-def files_among(db: Db, repo_id: int, path_keys: Iterable[str]) -> list[Shared]:
-    sql = f"""SELECT {", ".join(Shared._fields)} FROM json_each(?) CROSS JOIN hosted_files
+def files_among(db: Db, repo_id: int, path_keys: Iterable[str]) -> list[WorkFile]:
+    sql = f"""SELECT {", ".join(WorkFile._fields)} FROM json_each(?) CROSS JOIN hosted_files
               WHERE repo_id = ? AND path_key = value"""
-    return rows(Shared, db, sql, json_list(path_keys), repo_id)
+    return rows(WorkFile, db, sql, json_list(path_keys), repo_id)
 
 
 def on_file(db: Db, repo_id: int, path_key: str, now: int) -> Iterator[Work]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from edge.common.identities import principal_of
 from storage.database import Db
 from storage.sql import insert_into, rows, run, value
 
@@ -62,7 +63,7 @@ def count_open(db: Db, repo_id: int) -> int:
 
 def open_by(db: Db, repo_id: int, stream: str, author: str) -> list[Proposal]:
     """Newest first, whichever of the author's runs opened them."""
-    return page(db, repo_id, Filters("open", stream, author.partition("#")[0]))
+    return page(db, repo_id, Filters("open", stream, principal_of(author)))
 
 
 def page(

@@ -25,14 +25,20 @@ def add(db: Db, new: Run) -> None:
     run(db, insert_into("runs", Run._fields), *new)
 
 
-def update(db: Db, now: Run) -> None:
+def update(db: Db, changed: Run) -> None:
     sql = """UPDATE runs SET status = ?, last_heartbeat_ms = ?, finished_at_ms = ?, summary = ?
              WHERE run_id = ?"""
-    run(db, sql, now.status, now.last_heartbeat_ms, now.finished_at_ms, now.summary, now.run_id)
+    times = changed.last_heartbeat_ms, changed.finished_at_ms
+    run(db, sql, changed.status, *times, changed.summary, changed.run_id)
 
 
 def by_id(db: Db, run_id: str) -> Run | None:
     return first(Run, db, f"{_SELECT} WHERE run_id = ?", run_id)
+
+
+def if_ended(db: Db, run_id: str | None) -> Run | None:
+    found = by_id(db, run_id) if run_id else None
+    return found if found and found.status != "running" else None
 
 
 def working_on(db: Db, repo_id: int, task_id: str) -> Run | None:

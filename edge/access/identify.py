@@ -8,19 +8,18 @@ from config.settings import AccountSettings
 from edge.access.bootstrap import SPONSOR_PREFIX, Bootstrap
 from edge.access.narrowing import narrowed_scope
 from edge.access.permissions import Authority, Scope
-from edge.access.principal import BOOTSTRAP_ADMIN, USER, Principal
+from edge.access.principal import BOOTSTRAP_ADMIN, Principal
 from edge.access.providers.base import Profile
 from edge.access.roles import grants_of
 from edge.access.run_binding import how_it_ended
 from edge.common import tokens
-from edge.common.identities import owner_of
+from edge.common.identities import USER, owner_of
 from edge.common.times import DAY, MINUTE
 from edge.core.clock import NEVER, Clock
 from edge.core.errors import Code, Refusal
 from storage import accounts, credentials, runs
 from storage.credentials import Credential, Standing
 from storage.database import Database
-from storage.runs import Run
 
 MACHINE_IDLE_MS = 90 * DAY
 # A credential's last use is stored this coarsely, so that reads do not turn into writes.
@@ -100,22 +99,18 @@ class Identifier:
         if credential.revoked_ts or standing.disabled or (credential.expires_ts or NEVER) <= now:
             return None
         if credential.kind == "scoped" and (
-            not self._minters_stand(credential) or self._ended_run(credential)
+            not self._minters_stand(credential) or runs.if_ended(self._db, credential.run_id)
         ):
             return None
         if now - (credential.last_used_ts or 0) >= _USE_PRECISION_MS:
             self._note_use(credential, now)
         return found
 
-    def _ended_run(self, credential: Credential) -> Run | None:
-        run = runs.by_id(self._db, credential.run_id) if credential.run_id else None
-        return run if run and run.status != "running" else None
-
     def _not_live(self, token: str, token_hash: bytes) -> Refusal:
         if token.startswith((tokens.MACHINE, tokens.BROWSER)):
             return Refusal(Code.signed_out, "You are signed out. Run `signalbox login`.")
         found = credentials.by_hash(self._db, token_hash)
-        if run := found and self._ended_run(found[0]):
+        if run := found and runs.if_ended(self._db, found[0].run_id):
             return Refusal(Code.invalid_token, f"The token ended with its run: {how_it_ended(run)}")
         return Refusal(Code.invalid_token, "The token is unknown, expired or revoked.")
 

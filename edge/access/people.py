@@ -7,8 +7,9 @@ from typing_extensions import TypedDict
 
 from edge.access.acts import Act
 from edge.access.names import LOGIN_CHARACTERS, LONGEST_LOGIN
-from edge.access.principal import BOOTSTRAP_ADMIN, USER
+from edge.access.principal import BOOTSTRAP_ADMIN
 from edge.access.providers.base import Profile
+from edge.common.identities import USER
 from edge.common.times import iso, iso_or_null
 from edge.core.errors import Code, Refusal
 from storage import accounts, aliases, credentials, roles

@@ -8,6 +8,7 @@ from edge.access.acts import Act
 from edge.access.names import REPO_NAME
 from edge.access.permissions import ROLES, Grant
 from edge.access.principal import BOOTSTRAP_ADMIN, Principal
+from edge.common.identities import USER, principal_of
 from edge.core.errors import Code, Refusal
 from storage import roles
 from storage.database import Db
@@ -66,7 +67,7 @@ def visible_bindings(db: Db, caller: Principal, subject: str, repo: str) -> list
 
 
 def _bindings_of(db: Db, identity: str, groups: Iterable[str]) -> list[Binding]:
-    identities = {identity, identity.partition("#")[0]}
+    identities = {identity, principal_of(identity)}
     names = identities | {GROUP + group for group in groups}
     return [
         binding
@@ -95,4 +96,4 @@ def _checked_binding(caller: Principal, subject: str, repo: str, role: str) -> t
 
 def _fold_login(subject: str) -> str:
     """Logins are lower case, however they are typed."""
-    return subject.lower() if subject.startswith("user:") else subject
+    return subject.lower() if subject.startswith(USER) else subject

@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 from edge.access import people
 from edge.access.acts import Act
 from edge.access.identify import MACHINE_IDLE_MS
-from edge.access.principal import ANONYMOUS, USER
+from edge.access.principal import ANONYMOUS
 from edge.access.providers.base import Profile
 from edge.common import tokens
+from edge.common.identities import USER
 from edge.common.times import HOUR
 from edge.core.errors import Code, Refusal
 from storage import accounts, credentials

@@ -9,11 +9,12 @@ from edge.access import people, roles
 from edge.access.acts import Act
 from edge.access.admission import Need
 from edge.access.names import Login
-from edge.access.principal import BOOTSTRAP_ADMIN, USER
+from edge.access.principal import BOOTSTRAP_ADMIN
 from edge.api.audit_pages import AuditQuery, audit_page
 from edge.api.responses import json_response, secret_response
 from edge.api.routes import UNVERSIONED, Call, Routes
 from edge.api.sign_in_routes import TypedPassword
+from edge.common.identities import USER
 from edge.core.errors import Code, Refusal
 from storage import accounts
 from storage.accounts import Account

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from edge.common.advice_parts import ONLY_ADD, REPORT, also, part
+from edge.common.git_ids import ABBREVIATED_ID
 from edge.common.hosted_wording import hosted_parts, landed_part
 from edge.common.levels import (
     SEVERITY,
@@ -16,6 +17,7 @@ from edge.common.levels import (
     shares_symbols,
     tree_of,
 )
+from edge.common.listing import ago
 from edge.common.quoting import BRANCH, NAME, PATH, SYMBOL, their_words, word, words
 from edge.common.shapes import Advice, AdvicePart, Check, Claim, Holder, Level, Unmerged, Work
 from edge.common.times import minutes_between, span_in_words
@@ -24,7 +26,6 @@ from edge.common.times import minutes_between, span_in_words
 _SUMMARY_START = r"(?:commit [0-9a-f]+ · )?"
 _DELETED = re.compile(_SUMMARY_START + r"deleted(?:\Z|,| by | \[)")
 _MOVED = re.compile(_SUMMARY_START + r"moved to (.+?)(?:, in a patch| \[overrode|\Z)")
-_COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 
 def advise(check: Check, intent: Intent, now: int, *, hints: bool = True) -> Advice | None:
@@ -188,7 +189,7 @@ def _commit_state(work: Holder | Unmerged) -> str:
         return "It is uncommitted, so you cannot fetch it."
     # Only hex goes into the command: a branch or a path could carry shell syntax.
     commit = work.get("commit") or ""
-    if not _COMMIT.fullmatch(commit):
+    if not ABBREVIATED_ID.fullmatch(commit):
         return "No commit was reported, so fetch that branch and diff the file to see it."
     newer = ", and they have changed the file since" if work.get("changed_since_commit") else ""
     return (
@@ -227,4 +228,4 @@ def _agent(who: Holder | Unmerged | Claim) -> str:
 
 
 def _ago(work: Work) -> str:
-    return f"{span_in_words(work['minutes_ago'])} ago"
+    return ago(work["minutes_ago"])

@@ -5,7 +5,7 @@ from itertools import islice
 from edge.common.identities import principal_of
 from edge.common.paths import match_key
 from edge.common.shapes import Check, Hosted
-from edge.join import landing_notices, older_clients
+from edge.join import landing_notices, protocol_lists
 from edge.join.finding import work_on
 from edge.join.readers import Reader
 from edge.join.showing import hosted_json
@@ -35,7 +35,7 @@ async def check(
     if with_advice:
         add_advice(answer, query, visit.now)
     if not query.hosted:
-        older_clients.fold_in(answer, query)
+        protocol_lists.fold_in(answer, query)
     return answer
 
 

@@ -20,7 +20,7 @@ from edge.repos.room_side import Landed
 from edge.rooms.service import Rooms
 from edge.rooms.visit import Change
 from storage import hosted, notices, rooms, runs, tasks
-from storage.hosted import Shared, Work
+from storage.hosted import Work, WorkFile
 from storage.leases import Lease
 from storage.proposals import Proposal
 from storage.workspaces import Workspace
@@ -113,7 +113,7 @@ class Ledger:
         landing_notices.leave(room, landed, own.task if own else "", overlaps)
 
     def _take_out_landed(
-        self, work: Work, shared: list[Shared], contents: Mapping[str, str]
+        self, work: Work, shared: list[WorkFile], contents: Mapping[str, str]
     ) -> list[Overlap]:
         """Drops the files that have landed just as this work has them, and gives the others."""
         same = {file.path_key for file in shared if contents.get(file.path_key) == file.content}

@@ -85,7 +85,7 @@ class RepoContext(Context):
     def bound_run(self) -> str:
         return self.principal.authority.scope.run_id
 
-    def refuse_if_another_runs(self, maker: str, thing: str) -> None:
+    def require_own_run(self, maker: str, thing: str) -> None:
         if self.bound_run and run_of(maker) not in ("", self.bound_run):
             message = f"This credential is bound to one run, and that is another run's {thing}."
             raise Refusal(Code.forbidden, message)
@@ -128,8 +128,7 @@ class RepoContext(Context):
 
         def write(txn: Transaction) -> T:
             # What a run gained after it had ended, nothing would take away.
-            run = runs.by_id(txn.db, self.principal.run_id) if self.principal.run_id else None
-            if run and run.status != "running":
+            if run := runs.if_ended(txn.db, self.principal.run_id):
                 code = Code.invalid_token if self.bound_run else Code.forbidden
                 raise Refusal(code, how_it_ended(run))
             return change(Edit(txn, repos.by_id(txn.db, self.repo.id), self.actor, self.repos))

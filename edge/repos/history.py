@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import trio
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.git_ids import FULL_ID
 from edge.core.errors import Code, Refusal
 from edge.repos import revisions
 from edge.repos.context import RepoContext, operation
@@ -82,7 +83,7 @@ async def _resolve_names(
         revision: field
         for field, side in (("have", have), ("want", want))
         for revision in side
-        if not revisions.FULL_ID.fullmatch(revision)
+        if not FULL_ID.fullmatch(revision)
     }
     if len(fields) > _MOST_NAMES:
         raise invalid(f"want, have: at most {_MOST_NAMES} may be other than whole ids.")

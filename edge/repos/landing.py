@@ -68,7 +68,7 @@ async def integrate(ctx: RepoContext, request: pb.IntegrateRequest) -> pb.Integr
     proposal = existing_proposal(ctx.db, ctx.repo.id, request.proposal)
     require_head(proposal, request.expected_head)
     ctx.require_stream(proposal.stream)
-    ctx.refuse_if_another_runs(proposal.author, "proposal")
+    ctx.require_own_run(proposal.author, "proposal")
     tokens = set(request.fencing_tokens)
     return await land(Landing(ctx, proposal, request.idempotency_key, tokens))
 

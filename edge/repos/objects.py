@@ -6,10 +6,10 @@ from contextlib import closing, contextmanager
 import trio
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.git_ids import FULL_ID
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.limits import invalid
-from edge.repos.revisions import FULL_ID
 from storage.git import inventory, stored
 from storage.git.repository import Git
 

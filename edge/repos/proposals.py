@@ -67,7 +67,7 @@ def require_head(proposal: Proposal, expected: str) -> Proposal:
 def proposal_to_change(ctx: RepoContext, db: Db, name: str) -> Proposal:
     """An open proposal that the credential's scope reaches, by its stream and by its run."""
     proposal = proposal_to_review(ctx, db, name)
-    ctx.refuse_if_another_runs(proposal.author, "proposal")
+    ctx.require_own_run(proposal.author, "proposal")
     return proposal
 
 

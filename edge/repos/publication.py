@@ -5,6 +5,7 @@ from collections.abc import Callable
 import trio
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.git_ids import FULL_ID
 from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
 from edge.repos import limits, revisions
@@ -33,7 +34,7 @@ def _is_published(ctx: RepoContext) -> Callable[[str], bool]:
 
 async def published_head(ctx: RepoContext, revision: str, field: str) -> str:
     """Resolves a revision, which may be an uploaded commit. The caller holds `keeping_objects`."""
-    if not revisions.FULL_ID.fullmatch(revision) or repos.generation(ctx.db, ctx.repo.id, revision):
+    if not FULL_ID.fullmatch(revision) or repos.generation(ctx.db, ctx.repo.id, revision):
         return await revisions.resolve(ctx, revision, field)
     publication = await _publish(ctx, revision, _keyed(ctx, revision, ""))
     if publication.state == "rejected":
@@ -47,7 +48,7 @@ async def publish(ctx: RepoContext, request: pb.PublishRequest) -> pb.Publicatio
     if earlier := keyed.earlier(ctx.db):
         return pb.Publication.FromString(earlier.answer)
     async with ctx.keeping_objects():
-        if not revisions.FULL_ID.fullmatch(head):
+        if not FULL_ID.fullmatch(head):
             head = await revisions.resolve(ctx, head, "head")
         return await _publish(ctx, head, keyed)
 

@@ -76,7 +76,7 @@ async def drive(ctx: RepoContext, stream: str, entries: list[Entry]) -> list[Ent
         entries = [one.entry for one in blocked] if has_landed else []
     if blocked:
         kept[place] = known
-        settled += await ctx.write(partial(_wait, blocked=sorted(blocked, key=_claim_to_runners)))
+        settled += await ctx.write(partial(_wait, blocked=sorted(blocked, key=_runner_priority)))
     return sorted(settled)
 
 
@@ -91,7 +91,7 @@ def _still_blocked(
         if last and is_usable and (one := _if_blocked(ctx, entry, last, db)):
             found[entry.id] = one
     outdated = (one for one in found.values() if one.candidate.onto != head)
-    for rank, one in enumerate(sorted(outdated, key=_claim_to_runners)):
+    for rank, one in enumerate(sorted(outdated, key=_runner_priority)):
         if rank < MOST_MERGED_AGAIN or one.awaits_only_outside_verdicts:
             del found[one.entry.id]
     return found
@@ -117,7 +117,7 @@ def _if_blocked(ctx: RepoContext, entry: Entry, candidate: Candidate, db: Db) ->
     return _Blocked(entry, candidate, judgement, [one for one in to_run if one.state != "passed"])
 
 
-def _claim_to_runners(one: _Blocked) -> tuple[bool, int]:
+def _runner_priority(one: _Blocked) -> tuple[bool, int]:
     return one.needs_more_than_jobs, one.entry.id
 
 

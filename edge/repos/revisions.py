@@ -2,13 +2,12 @@
 
 import re
 
+from edge.common.git_ids import FULL_ID
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext
 from edge.repos.limits import invalid
 from storage import names, repos, streams
 from storage.git.repository import Git
-
-FULL_ID = re.compile(r"[0-9a-f]{40}")
 
 _REVISION = re.compile(r"([^~^\0]{1,255})((?:[~^][0-9]{0,6}){0,32})")
 _ID_PREFIX = re.compile(r"[0-9a-f]{6,40}")

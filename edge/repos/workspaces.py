@@ -129,7 +129,7 @@ async def _changing(ctx: RepoContext, name: str) -> AsyncIterator[Workspace]:
     """Calls that change one workspace wait their turn."""
     async with ctx.keeping_objects(), ctx.repos.turn("workspace", ctx.repo.id, name):
         workspace = _existing(ctx, name)
-        ctx.refuse_if_another_runs(workspace.owner, "workspace")
+        ctx.require_own_run(workspace.owner, "workspace")
         is_owner = principal_of(workspace.owner) == principal_of(ctx.actor)
         if not (is_owner or ctx.can("repo.configure")):
             message = f"Only {workspace.owner}, or a holder of repo.configure, may change it."

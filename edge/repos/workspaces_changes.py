@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.git_ids import FULL_ID
 from edge.core.errors import Code, Refusal
 from edge.repos import objects
 from edge.repos.edit import over_quota
 from edge.repos.limits import invalid
 from edge.repos.paths import checked_path, holds_git_settings
-from edge.repos.revisions import FULL_ID
 from storage.git import trees
 from storage.git.repository import Git
 from storage.git.trees import Entry

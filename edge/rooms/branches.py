@@ -1,7 +1,6 @@
 """Branch memory: work that is not merged yet, and so can still conflict."""
 
-import re
-
+from edge.common.git_ids import ABBREVIATED_ID
 from edge.common.times import minutes_between
 from edge.rooms.answers import Branches, OpenBranch, OwnBranch
 from edge.rooms.naming import Person
@@ -12,7 +11,6 @@ from storage import branches, claims, touches
 from storage.branches import BranchFile
 from storage.rooms import Room
 
-_DETACHED = re.compile(r"[0-9a-f]{7,40}")
 _SHARED_BRANCHES = ("develop", "dev", "trunk")
 _LIKELY_DEFAULTS = ("main", "master", "default")
 _OWN_COMMITS, _OWN_FILES = 5, 50
@@ -24,7 +22,8 @@ def is_remembered(room: Room, branch: str | None) -> bool:
     if not (branch and room.branch_memory) or branch in _SHARED_BRANCHES:
         return False
     defaults = (room.default_branch,) if room.default_branch else _LIKELY_DEFAULTS
-    return branch not in defaults and not _DETACHED.fullmatch(branch)
+    is_detached = ABBREVIATED_ID.fullmatch(branch)
+    return branch not in defaults and not is_detached
 
 
 def unmerged_on_path(

@@ -5,6 +5,7 @@ from typing import cast
 
 import orjson
 
+from edge.common.git_ids import ABBREVIATED_ID
 from edge.common.paths import directory_of, match_key
 from edge.common.times import MINUTE
 from edge.core.frames import make_frame
@@ -20,8 +21,8 @@ from storage.touches import Origin, Touch
 
 _LARGEST_PAGE = 1000
 _END_REASONS = ("exit", "clear", "logout", "other")
-_COMMIT_SESSION = re.compile(r"commit-([0-9a-f]{7,40})")
-_COMMIT_SUMMARY = re.compile(r"commit ([0-9a-f]{7,40})\b")
+_COMMIT_SESSION = re.compile(rf"commit-({ABBREVIATED_ID.pattern})")
+_COMMIT_SUMMARY = re.compile(rf"commit ({ABBREVIATED_ID.pattern})\b")
 _ORIGINS: dict[str | None, Origin] = {"git-commit": "commit", "worktree": "worktree"}
 
 

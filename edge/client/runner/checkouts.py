@@ -20,8 +20,9 @@ from edge.client.home import file_name_for
 from edge.client.runner import disk
 from edge.client.runner.errors import Abandoned, Fault
 from edge.client.runner.layout import Owner
-from edge.client.runner.objects import OBJECT_ID, Damaged, Fetch, ObjectCache
+from edge.client.runner.objects import Damaged, Fetch, ObjectCache
 from edge.client.runner.tree_writer import rewrite
+from edge.common.git_ids import FULL_ID
 
 log = logging.getLogger("signalbox.runner")
 
@@ -48,7 +49,7 @@ class Checkouts:
 
     def take(self, repo: str, tree: str, fetch: Fetch, abandon: threading.Event) -> Path:
         """The folder is the caller's to remove."""
-        if not OBJECT_ID.fullmatch(tree):
+        if not FULL_ID.fullmatch(tree):
             raise Fault("the job's tree_id is not a Git id")
         self.settle(repo)
         objects = self._cache_of(repo)

@@ -10,7 +10,7 @@ from edge.client.runner.errors import Fault
 RESERVE_BYTES = 512 * 2**20
 
 
-def require_room(folder: Path, wanted_bytes: int = 0) -> None:
+def require_space(folder: Path, wanted_bytes: int = 0) -> None:
     if shutil.disk_usage(folder).free - wanted_bytes < RESERVE_BYTES:
         raise Fault(f"the runner's disk is down to its last {RESERVE_BYTES // 2**20} MiB")
 

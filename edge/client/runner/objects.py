@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,10 +12,10 @@ from edge.client.runner import disk
 from edge.client.runner.bubblewrap import installed
 from edge.client.runner.errors import Fault
 from edge.client.runner.git_wire import fetch_request, pack_in
+from edge.common.git_ids import FULL_ID
 
 Fetch = Callable[[bytes], Iterable[bytes]]
 
-OBJECT_ID = re.compile(r"[0-9a-f]{40}")
 # Each fetch adds a pack. Past this many, only the newest tree's objects are kept.
 MOST_PACKS = 32
 _TREES_OFFERED = 4
@@ -72,7 +71,7 @@ class ObjectCache:
         with self._start("index-pack", "--stdin") as indexing:
             with suppress(BrokenPipeError):
                 for piece in pack_in(fetch(fetch_request(tree, held[-_TREES_OFFERED:]))):
-                    disk.require_room(self._folder)
+                    disk.require_space(self._folder)
                     cast(IO[bytes], indexing.stdin).write(piece)
             self._finish(indexing)
         self._whole.write_text("\n".join([*held, tree]))
@@ -106,7 +105,7 @@ class ObjectCache:
     def _trees(self) -> list[str]:
         if not self._whole.exists():
             return []
-        return OBJECT_ID.findall(self._whole.read_text(errors="replace"))
+        return FULL_ID.findall(self._whole.read_text(errors="replace"))
 
     def _start(self, *arguments: str, stderr: int = subprocess.PIPE) -> "subprocess.Popen[Any]":
         return subprocess.Popen(

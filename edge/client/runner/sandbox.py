@@ -95,7 +95,7 @@ class Sandbox:
         # Bubblewrap gives an exit code only if the check's own program was started.
         exit_code = next((int(n) for n in re.findall(rb'"exit-code": (\d+)', ending)), None)
         if exit_code:
-            disk.require_room(scratch)
+            disk.require_space(scratch)
             if _kills_for_memory() != kills_before:
                 raise Fault("the runner's machine ran out of memory during the check")
         if exit_code is not None:
@@ -186,7 +186,7 @@ def _watch(
             continue
         if abandon.is_set():
             raise Abandoned
-        disk.require_room(scratch)
+        disk.require_space(scratch)
         if time.monotonic() > deadline:
             return f"stopped after its timeout of {limits.timeout_secs} s"
         breach = limits.broken_by(processes.usage(limits.memory_mb))

@@ -20,7 +20,7 @@ MOST_ENTRIES = 2_000_000
 _ENTRY = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
 _SUBMODULE = 0o160000
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-_BLOCK_BYTES, _ROOM_ASKED_BYTES = 4096, 16 * 2**20
+_BLOCK_BYTES, _SPACE_ASKED_BYTES = 4096, 16 * 2**20
 
 
 class _Entry(NamedTuple):
@@ -58,7 +58,7 @@ class _Writer:
         self._objects, self._folder, self._root, self._call_off = objects, folder, root, call_off
         self._new_owner = None if owner[0] == os.geteuid() else owner
         self._files: dict[bytes, _Entry] = {}
-        self._entries = self._room = 0
+        self._entries = self._space = 0
 
     def write(self, old: bytes | None, new: bytes) -> None:
         level = [_Change(b"", old, new)]
@@ -134,10 +134,10 @@ class _Writer:
     def _spend(self, size: int) -> None:
         if self._call_off.is_set():
             raise Abandoned
-        self._room -= size + _BLOCK_BYTES
-        if self._room < 0:
-            disk.require_room(self._folder, size + _ROOM_ASKED_BYTES)
-            self._room = _ROOM_ASKED_BYTES
+        self._space -= size + _BLOCK_BYTES
+        if self._space < 0:
+            disk.require_space(self._folder, size + _SPACE_ASKED_BYTES)
+            self._space = _SPACE_ASKED_BYTES
 
 
 def _entries_of(tree: bytes) -> dict[bytes, _Entry]:

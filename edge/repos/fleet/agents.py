@@ -28,9 +28,8 @@ def existing_agent(db: Db, repo_id: int, name: str) -> Agent:
 
 def answers_for(ctx: RepoContext, identity: str) -> bool:
     """Whether the caller is that identity, the person whose own agent it is, or an operator."""
-    return ctx.principal.identity in (principal_of(identity), owner_of(identity)) or ctx.can(
-        OPERATE
-    )
+    is_theirs = ctx.principal.identity in (principal_of(identity), owner_of(identity))
+    return is_theirs or ctx.can(OPERATE)
 
 
 @operation("Agent.Register")

@@ -41,7 +41,7 @@ def ask_for_checks(edit: Edit, candidate: Candidate, names: Collection[str] = ()
 async def request_checks(
     ctx: RepoContext, candidate: Candidate, names: Collection[str] = ()
 ) -> list[pb.Job]:
-    ctx.refuse_if_another_runs(candidate.proposal.author, "proposal")
+    ctx.require_own_run(candidate.proposal.author, "proposal")
 
     def record(edit: Edit) -> list[Job]:
         require_open(existing_proposal(edit.db, edit.repo.id, candidate.proposal.id))

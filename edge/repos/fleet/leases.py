@@ -119,7 +119,7 @@ def _is_full(edit: Edit) -> bool:
 def _active(ctx: RepoContext, edit: Edit, lease_id: str) -> Lease:
     if not (lease := leases.by_id(edit.db, edit.repo.id, lease_id)):
         raise Refusal(Code.not_found, "There is no such lease.", lease=lease_id[:255])
-    ctx.refuse_if_another_runs(lease.holder, "lease")
+    ctx.require_own_run(lease.holder, "lease")
     if reason := lease.as_of(edit.now).end_reason:
         when = lease.released_at_ms or lease.expires_at_ms
         message = f"{lease.id} {_ENDINGS[reason][1]} at {iso(when)}."

@@ -2,6 +2,7 @@
 
 from edge.common import signing
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.git_ids import FULL_ID
 from edge.common.identities import AGENT, principal_of, run_of
 from edge.core.errors import Code, Refusal
 from edge.repos import revisions
@@ -63,14 +64,14 @@ def _checked_agent(ctx: RepoContext, record: pb.ProvenanceRecord) -> str:
     """The name of the record's agent, which must be the caller."""
     if record.ByteSize() > MAX_MESSAGE_BYTES:
         raise invalid(f"record: at most {MAX_MESSAGE_BYTES} bytes.")
-    if not revisions.FULL_ID.fullmatch(record.changeset):
+    if not FULL_ID.fullmatch(record.changeset):
         raise invalid("record.changeset: expected a whole id, as 40 lowercase hex digits.")
     if not (name := principal_of(record.agent).removeprefix(AGENT)):
         raise invalid("record.agent: required.")
     if ctx.principal.identity != AGENT + name:
         raise Refusal(Code.forbidden, "Only the agent that a record names may submit it.")
     for run_id in filter(None, (record.run_id, run_of(record.agent))):
-        ctx.refuse_if_another_runs(f"#{run_id}", "record")
+        ctx.require_own_run(f"#{run_id}", "record")
         if (run := runs.by_id(ctx.db, run_id)) and run.agent != name:
             raise invalid("record.run_id: that is another agent's run.")
     return name

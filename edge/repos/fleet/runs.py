@@ -134,7 +134,7 @@ def _running(ctx: RepoContext, edit: Edit, run_id: str) -> Run:
     run = runs.by_id(edit.db, run_id)
     if not run or run.repo_id != edit.repo.id:
         raise Refusal(Code.not_found, "There is no such run.", run=run_id[:255])
-    ctx.refuse_if_another_runs(_identity(run), "state")
+    ctx.require_own_run(_identity(run), "state")
     _require_own_or_operator(ctx, run.agent)
     if run.status != "running":
         ending = {"status": run.status, "ended_at_ms": run.finished_at_ms}

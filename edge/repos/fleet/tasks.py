@@ -158,10 +158,8 @@ async def finish(ctx: RepoContext, request: pb.FinishTaskRequest) -> pb.Task:
 
 
 def _task_to_finish(ctx: RepoContext, edit: Edit, task_id: str) -> Task:
-    task, bound_to = (
-        existing_task(edit.db, edit.repo.id, task_id),
-        runs.by_id(edit.db, ctx.bound_run),
-    )
+    task = existing_task(edit.db, edit.repo.id, task_id)
+    bound_to = runs.by_id(edit.db, ctx.bound_run)
     if bound_to and bound_to.task_id != task.id:
         raise Refusal(Code.forbidden, "This credential's run did not take that task.")
     if task.owner and not answers_for(ctx, task.owner):
