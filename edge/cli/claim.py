@@ -26,8 +26,8 @@ def claim(
     paths: tuple[str, ...], task: str, symbols: tuple[str, ...], ttl: str | None, as_json: bool
 ) -> None:
     """Tell teammates that you will work on files or folders."""
-    from edge.client.desk import now_ms
     from edge.common.claim_wording import claim_made
+    from edge.common.times import now_ms
 
     minutes = None if ttl is None else seconds_in(ttl, "--ttl", bare="m") // 60
     if minutes is not None and minutes not in _TTL_MINUTES:
@@ -43,8 +43,8 @@ def claim(
 @json_option
 def release(named: tuple[str, ...], everywhere: bool, as_json: bool) -> None:
     """Release claims: by default, those that you made here."""
-    from edge.client.desk import now_ms
     from edge.common.claim_wording import claims_released
+    from edge.common.times import now_ms
 
     ids = [name for name in named if _CLAIM_ID.fullmatch(name)]
     paths = [name for name in named if name not in ids]

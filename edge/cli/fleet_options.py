@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.output import print_answer
+from edge.cli.hosted import clone_here
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
-    from edge.client.checkout import Checkout
 
 # Of any length, so that one which was pasted badly is refused and does not name a new file.
 _PUBLIC_KEY = re.compile(r"[0-9a-f]{16,}")
@@ -34,25 +33,6 @@ def public_key_in(source: str) -> str:
     if _PUBLIC_KEY.fullmatch(public_key := source.strip().lower()):
         return public_key
     return load_or_create_key(Path(source)).public_key
-
-
-def print_new_id(answer: object, as_json: bool, new_id: str, about: str) -> None:
-    """The id is alone on standard output, so that `$(...)` keeps it."""
-    from edge.common.cleaning import clean_line
-
-    if not as_json:
-        click.echo(clean_line(about), err=True)
-    print_answer(answer, as_json, new_id)
-
-
-def clone_here(client: "Client") -> "Checkout | None":
-    """None in another project's clone too."""
-    from edge.client.checkout import find_checkout
-    from edge.client.clone import hosted_remotes
-
-    checkout = find_checkout(Path.cwd(), os.environ)
-    is_clone = checkout and client.repo in hosted_remotes(checkout, client.url).values()
-    return checkout if is_clone else None
 
 
 def scopes_from_root(client: "Client", typed: Sequence[str]) -> list[str]:

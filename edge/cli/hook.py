@@ -30,13 +30,12 @@ def hook(print_command: bool, arguments: tuple[str, ...]) -> None:
     from edge.client.hook.run import run_hook
     from edge.client.hook.shim import current_folder, read_stdin
     from edge.client.setting_files import BadSetting
-    from edge.client.settings import own_environment
 
     cwd, environ = current_folder(), dict(os.environ)
     # The home holds dialects, which are code, so a clone's `.env` must not choose it.
     try:
         if checkout := find_checkout(Path(cwd)):
-            environ = dict(own_environment(checkout, environ))
+            environ = dict(checkout.own_environ)
     except BadSetting:
         environ.pop("AGENTMASH_HOME", None)
     click.echo(run_hook(arguments, environ, read_stdin(), cwd=cwd), nl=False)

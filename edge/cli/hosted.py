@@ -11,6 +11,7 @@ from edge.cli.connect import Command, calls_server, checked_url, find_server
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
+    from edge.client.checkout import Checkout
     from edge.client.http import Server
     from edge.common.signing import Signer
 
@@ -73,14 +74,23 @@ def stream_or_default(client: "Client", stream: str | None) -> str:
 
 def repo_here(server_url: str) -> str:
     from edge.client.checkout import find_checkout
-    from edge.client.clone import hosted_remotes
+    from edge.client.clone import hosted_repos
 
     checkout = find_checkout(Path.cwd(), os.environ)
-    remotes = hosted_remotes(checkout, server_url) if checkout else {}
-    repos = {remotes["origin"]} if "origin" in remotes else set(remotes.values())
+    repos = hosted_repos(checkout, server_url) if checkout else []
     if len(repos) != 1:
         which = "more than one repository" if repos else "no repository"
         raise click.ClickException(
             f"the Git remotes here name {which} on {server_url}. Give --repo OWNER/NAME"
         )
-    return repos.pop()
+    return repos[0]
+
+
+def clone_here(client: "Client") -> "Checkout | None":
+    """None in another project's clone too."""
+    from edge.client.checkout import find_checkout
+    from edge.client.clone import hosted_remotes
+
+    checkout = find_checkout(Path.cwd(), os.environ)
+    is_clone = checkout and client.repo in hosted_remotes(checkout, client.url).values()
+    return checkout if is_clone else None

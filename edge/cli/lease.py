@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge.cli.fleet_options import print_new_id, run_option, scopes_from_root
+from edge.cli.fleet_options import run_option, scopes_from_root
 from edge.cli.hosted import calls_repo
 from edge.cli.options import json_option, seconds_in
-from edge.cli.output import print_answer, print_list
+from edge.cli.output import print_alone, print_answer, print_list
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
@@ -82,7 +82,7 @@ def acquire(
     if not soft:
         about.append(f"To land your change there, give --fencing-token {made['fencing_token']}.")
     about += (f"{other['holder']} has {_terms(other)}." for other in answer["overlapping"])
-    print_new_id(answer, as_json, made["id"], " ".join(about))
+    print_alone(answer, as_json, made["id"], " ".join(about))
 
 
 @lease.command("list")

@@ -13,13 +13,17 @@ def print_answer(answer: object, as_json: bool, sentence: str) -> None:
     click.echo(json.dumps(answer, indent=2) if as_json else clean_line(sentence))
 
 
-def print_secret(answer: Mapping[str, Any], as_json: bool, field: str, about: str) -> None:
-    """The secret is alone on standard output, so that `$(...)` keeps it."""
+def print_alone(answer: object, as_json: bool, value: str, about: str) -> None:
+    """`value` is alone on standard output, so that `$(...)` keeps it."""
     from edge.common.cleaning import clean_line
 
     if not as_json:
-        click.echo(f"{clean_line(about)} It is shown only this once:", err=True)
-    print_answer(answer, as_json, answer[field])
+        click.echo(clean_line(about), err=True)
+    print_answer(answer, as_json, value)
+
+
+def print_secret(answer: Mapping[str, Any], as_json: bool, field: str, about: str) -> None:
+    print_alone(answer, as_json, answer[field], f"{about} It is shown only this once:")
 
 
 def print_list(

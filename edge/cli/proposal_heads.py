@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge.cli.fleet_options import clone_here
+from edge.cli.hosted import clone_here
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client

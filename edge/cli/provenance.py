@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from edge.cli.fleet_options import run_option
-from edge.cli.hosted import calls_repo
+from edge.cli.hosted import calls_repo, clone_here
 from edge.cli.options import json_option
 from edge.cli.output import print_answer, print_fields
 from edge.cli.proposal_views import SHORT
@@ -100,7 +100,6 @@ def list_provenance(client: "Client", revision: str, as_json: bool) -> None:
 
 
 def _commit(client: "Client", revision: str) -> str:
-    from edge.cli.fleet_options import clone_here
     from edge.client.clone import local_commit
 
     if revision.partition("~")[0].partition("^")[0] != "HEAD":

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from edge.cli.fleet_options import print_new_id
 from edge.cli.hosted import calls_repo
 from edge.cli.options import json_option, seconds_in
-from edge.cli.output import print_answer, print_list
+from edge.cli.output import print_alone, print_answer, print_list
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
@@ -48,7 +47,7 @@ def start(
         raise click.UsageError(f"you are {agent}, so name an AGENT. See: signalbox agent list")
     made = client.call("Agent.StartRun", agent=agent, task_id=task_id, take_over=take_over)
     task = made["task_id"] and f" on {made['task_id']}"
-    print_new_id(made, as_json, made["run_id"], f"Started a run of {made['agent']}{task}.")
+    print_alone(made, as_json, made["run_id"], f"Started a run of {made['agent']}{task}.")
 
 
 @run.command("list")

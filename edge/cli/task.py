@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from edge.cli.fleet_options import print_new_id, scopes_from_root
+from edge.cli.fleet_options import scopes_from_root
 from edge.cli.hosted import calls_repo
 from edge.cli.options import json_option
-from edge.cli.output import print_answer, print_fields, print_list
+from edge.cli.output import print_alone, print_answer, print_fields, print_list
 from edge.cli.styles import styled
 from edge.cli.verbatim import indented, visible_line
 
@@ -54,7 +54,7 @@ def create(
         scope=scopes_from_root(client, scope),
         depends_on=after,
     )
-    print_new_id(made, as_json, made["id"], f"Added a task, which is {_state(made)}.")
+    print_alone(made, as_json, made["id"], f"Added a task, which is {_state(made)}.")
 
 
 @task.command("list")

@@ -1,14 +1,17 @@
 """A Git working tree: where it is, which branch it is on, and which of its files may be named."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from edge.client.git import Meanwhile, run_git
 from edge.client.git_config import GitConfig, read_git_config
 from edge.client.ignoring import fitting_a_pattern
+from edge.client.planted import without_any_in_doubt, without_planted
 from edge.client.remotes import Remote, remotes_in
+from edge.client.setting_files import BadSetting
 from edge.common.cleaning import branch_name
 
 _GIT_SECONDS = 2.0
@@ -22,7 +25,23 @@ class Checkout:
     root: Path
     git_dir: Path
     common_dir: Path  # shared by a repository's worktrees
-    environ: Mapping[str, str] = field(repr=False, compare=False)  # what Git runs with
+    inherited: Mapping[str, str] = field(repr=False, compare=False)  # the caller's environment
+
+    @cached_property
+    def own_environ(self) -> Mapping[str, str]:
+        """Without the room, identity, home or route that came in from the clone's own files.
+
+        Raises BadSetting if one of those files is faulty.
+        """
+        return without_planted(self.inherited, self._folders_loaded_from())
+
+    @property
+    def environ(self) -> Mapping[str, str]:
+        """What Git runs with. A faulty file does not stop Git."""
+        try:
+            return self.own_environ
+        except BadSetting:
+            return without_any_in_doubt(self.inherited)
 
     def git(
         self, *arguments: str, timeout: float = _GIT_SECONDS, stdin: bytes | None = None
@@ -34,6 +53,11 @@ class Checkout:
     def git_line(self, *arguments: str, timeout: float = _GIT_SECONDS) -> str:
         """For a command that prints one line. Empty if it failed."""
         return os.fsdecode(self.git(*arguments, timeout=timeout) or b"").rstrip("\r\n")
+
+    def has_in_history(self, commit: str, timeout: float = _GIT_SECONDS) -> bool:
+        """Whether HEAD is that commit or descends from it. False if Git cannot say."""
+        question = ("merge-base", "--is-ancestor", "--end-of-options", commit, "HEAD")
+        return self.git(*question, timeout=timeout) is not None
 
     def config(self) -> GitConfig:
         return read_git_config(self.root, self.common_dir, self.environ)
@@ -103,6 +127,14 @@ class Checkout:
 
     def repo_name(self) -> str | None:
         return next((remote.path for remote in self.remotes() if remote.host), None)
+
+    def _folders_loaded_from(self) -> Iterator[Path]:
+        """An agent looks upwards from where it was started, which may be in another worktree."""
+        folders = {self.root, self.main_root() or self.root}
+        if (pwd := self.inherited.get("PWD")) and (around := find_checkout(Path(pwd), {})):
+            start = Path(pwd).resolve()
+            folders.update(f for f in (start, *start.parents) if f.is_relative_to(around.root))
+        yield from folders
 
 
 def find_checkout(path: Path, environ: Mapping[str, str] | None = None) -> Checkout | None:

@@ -1,21 +1,20 @@
 """What a person or an agent asks of a checkout's room: checks, claims and releases."""
 
 import os
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from edge.client.checkout import Checkout, find_checkout
 from edge.client.http import CallFailed
-from edge.client.relevance import drop_work_in_history
+from edge.client.own_history import drop_work_in_history
 from edge.client.room_link import NoRoom, RoomLink, find_room
 from edge.common.advice import advise
 from edge.common.cleaning import scrub
 from edge.common.levels import Intent
 from edge.common.quoting import PATH, word
 from edge.common.shapes import Check, Claim
-from edge.common.times import SECOND, span_in_words
+from edge.common.times import SECOND, now_ms, span_in_words
 
 _TASK_LENGTH = 500
 _ALWAYS_HAS = {
@@ -34,10 +33,6 @@ class BadPath(Exception):
 class Releases(NamedTuple):
     answers: list[dict[str, Any]]
     still_held: list[Claim]
-
-
-def now_ms() -> int:
-    return int(time.time() * SECOND)
 
 
 def ours(answer: Any, field: str, url: str) -> Any:

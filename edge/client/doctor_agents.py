@@ -13,12 +13,11 @@ from pathlib import Path
 
 from edge.client.agents import Outcome, survey
 from edge.client.agents.catalogue import known_agents
-from edge.client.desk import now_ms
 from edge.client.doctor_findings import Finding
 from edge.client.git import run_git
 from edge.common import tokens
 from edge.common.shapes import Check, Holder
-from edge.common.times import iso
+from edge.common.times import iso, now_ms
 
 _RUN_SECONDS = 15
 _FILE, _TEAMMATE = "trial.txt", "signalbox-doctor"

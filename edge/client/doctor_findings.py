@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from edge.client import failures
-from edge.client.desk import now_ms
 from edge.client.home import Home
 from edge.common.listing import ago
-from edge.common.times import DAY, minutes_between
+from edge.common.times import DAY, minutes_between, now_ms
 
 _FAILURES_SHOWN = 5
 

@@ -2,12 +2,12 @@
 
 import json
 import os
-import time
 from contextlib import suppress
 from typing import NamedTuple
 
 from edge.client.home import Home
 from edge.common.cleaning import scrub_line
+from edge.common.times import now_ms
 
 _LOG = "log/reports.jsonl"
 _OLDER_LOG = "log/reports.1.jsonl"
@@ -22,7 +22,7 @@ class Failure(NamedTuple):
 
 def record(home: Home, what: str, why: str) -> None:
     """Never raises. Each line is one append, so processes need no lock."""
-    failure = Failure(int(time.time() * 1000), scrub_line(what, 200), scrub_line(why, 500))
+    failure = Failure(now_ms(), scrub_line(what, 200), scrub_line(why, 500))
     with suppress(OSError):
         path = home.place_for(_LOG)
         with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as log:

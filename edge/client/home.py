@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from edge.common.files import replace_file
-from edge.common.times import iso
+from edge.common.times import iso, now_ms
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -49,7 +48,7 @@ class Home:
         return SignIn._make(fields) if all(isinstance(field, str) for field in fields) else None
 
     def save_sign_in(self, sign_in: SignIn) -> None:
-        self.write("user.json", {**sign_in._asdict(), "created_at": iso(int(time.time() * 1000))})
+        self.write("user.json", {**sign_in._asdict(), "created_at": iso(now_ms())})
 
     def forget_sign_in(self) -> None:
         (self.path / "user.json").unlink(missing_ok=True)

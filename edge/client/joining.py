@@ -96,10 +96,8 @@ def leave(checkout: Checkout, environ: Mapping[str, str]) -> bool:
 
 
 def _present_room(checkout: Checkout, environ: Mapping[str, str]) -> RoomLink | None:
-    switched_on = {
-        **environ,
-        "AGENTMASH_DISABLE": "0",
-    }  # a room that is switched off is still there
+    # A room that is switched off is still there.
+    switched_on = {**environ, "AGENTMASH_DISABLE": "0"}
     try:
         return find_room(checkout, switched_on, use_global=True, fresh=True)
     except BadSetting:

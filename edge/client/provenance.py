@@ -1,6 +1,5 @@
 """An agent's signed word on how it made a commit."""
 
-import time
 from typing import Any
 
 from edge.client.agwp import Client
@@ -9,6 +8,7 @@ from edge.common.agwp import agwp_pb2 as pb
 from edge.common.agwp.json_mapping import to_json
 from edge.common.identities import AGENT, principal_of, run_of
 from edge.common.signing import Signer
+from edge.common.times import now_ms
 
 
 def submit_provenance(
@@ -20,7 +20,7 @@ def submit_provenance(
             changeset=changeset,
             agent=principal_of(identity).removeprefix(AGENT),
             run_id=run_of(identity),
-            created_at_ms=time.time_ns() // 10**6,
+            created_at_ms=now_ms(),
             **fields,
         )
     except UnicodeError:

@@ -5,12 +5,13 @@ import os
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from edge.client.checkout import Checkout
 from edge.client.home import Home, server_address
 from edge.client.setting_files import CONFIG_FILE, BadSetting, read_config_file
-from edge.client.settings import Layer, own_environment
+from edge.client.settings import Layer
 from edge.client.trust import trust_server
 from edge.common.files import replace_file
 
@@ -27,7 +28,7 @@ def join_room(
     label: str | None,
 ) -> Path:
     """Returns the config file, whose other settings are kept. Raises `BadSetting` or OSError."""
-    home = Home(own_environment(checkout, environ))
+    home = Home(replace(checkout, inherited=environ).own_environ)
     room = {"url": server_address(url), "room": key, "room_ref": room_ref, "label": label}
     given = {name: value for name, value in room.items() if value}
     path = _config_path(checkout)
@@ -47,7 +48,7 @@ def join_room(
 
 def leave_room(checkout: Checkout, environ: Mapping[str, str]) -> bool:
     """Whether there was anything to undo. The server stays trusted, for other repositories."""
-    home = Home(own_environment(checkout, environ))
+    home = Home(replace(checkout, inherited=environ).own_environ)
     joined = home.read_table(_JOINED, "rooms")
     names = _names_of(checkout)
     kept = {name: room for name, room in joined.items() if name not in names}

@@ -21,7 +21,6 @@ from edge.client.settings import (
     file_layers,
     first_with,
     options_in,
-    own_environment,
     switch_in,
 )
 from edge.common.cleaning import clean_line
@@ -89,8 +88,9 @@ def find_room(
     fresh: bool = False,
 ) -> RoomLink:
     """`fresh` is for commands that a person runs: it passes over cached lookups and back-off."""
-    environ = own_environment(checkout, environ)
-    checkout, home = replace(checkout, environ=environ), Home(environ)
+    checkout = replace(checkout, inherited=environ)
+    environ = checkout.own_environ
+    home = Home(environ)
     layers = enabled_layers(checkout, environ)
     options = options_in(layers)
     timeout = options.timeout_ms / 1000

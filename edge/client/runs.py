@@ -9,14 +9,13 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from edge.client.agwp import AgwpError, Client
-from edge.client.agwp.outages import is_passing, patiently
+from edge.client.agwp.client import Answer
+from edge.client.agwp.outages import is_transient, patiently
 from edge.client.http import CallFailed
 from edge.client.provenance import submit_provenance
 from edge.common.identities import principal_of, run_of
 from edge.common.quoting import PATH, quoted, word
 from edge.common.signing import Signer
-
-Answer = dict[str, Any]
 
 log = logging.getLogger("signalbox.run")
 
@@ -145,7 +144,7 @@ class Run:
         try:
             now: int = self._agent.call("Agent.Heartbeat", run_id=self.id)["server_time_ms"]
         except AgwpError as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             if not self.is_over:
                 self._stop()
@@ -162,7 +161,7 @@ class Run:
         try:
             self._agent.call("Agent.ExtendLease", lease_id=held["id"], ttl_ms=self._ttl_ms())
         except AgwpError as error:
-            if is_passing(error):
+            if is_transient(error):
                 raise
             if self._leases.pop(held["id"], None):
                 self._on_loss(f"The lease on {word(held['scope'], PATH)} is lost: {_cause(error)}")

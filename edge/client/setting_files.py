@@ -13,6 +13,7 @@ from edge.client.stamps import Stamp, stamp_of
 
 PREFIX = "AGENTMASH_"
 CONFIG_FILE = ".claude/agentmash/config.json"
+ENV_FILES = (".env", ".claude/agentmash/.env")
 _LARGEST = 1024 * 1024
 _ASSIGNED = re.compile(r"(?m)^[ \t]*+(?:export[ \t]++)?([\w.-]++)[ \t]*+[=:]")
 _OUR_LINE = re.compile(rf"(?im)^[ \t]*(?:export[ \t]+|set[ \t]+|\$env:)?{PREFIX}.*")

@@ -1,35 +1,19 @@
 """The client's settings, from the environment and a repository's files, in order of precedence."""
 
 from collections.abc import Iterator, Mapping
-from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from edge.client.checkout import Checkout, find_checkout
+from edge.client.checkout import Checkout
 from edge.client.setting_files import (
     CONFIG_FILE,
+    ENV_FILES,
     PREFIX,
     BadSetting,
-    names_set_in,
     read_config_file,
     read_env_file,
 )
 
 ENVIRONMENT = "the environment"
-_ENV_FILES = (".env", ".claude/agentmash/.env")
-# Some agents, and direnv, load these into the environment that a hook inherits.
-_LOADED_BY_OTHERS = (*_ENV_FILES, ".env.local", ".gemini/.env", ".qwen/.env")
-_PERSONS_OWN = tuple(PREFIX + name for name in ("HOME", "DEV", "TOKEN", "URL", "ROOM", "ROOM_REF"))
-# These choose who sees a token on its way, and what Git runs.
-_ROUTING = (
-    *(
-        spell(f"{scheme}_proxy")
-        for scheme in ("http", "https", "all")
-        for spell in (str.lower, str.upper)
-    ),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "ssl_cert_file", "ssl_cert_dir"),
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_EXEC_PATH", "XDG_CONFIG_HOME"),
-)
 # All that a repository's files can set: each setting's name, and its key in config.json.
 _CONFIG_KEYS = {
     "url": "url",
@@ -73,34 +57,6 @@ class Layer(NamedTuple):
         return f"{spelled} in {self.source}"
 
 
-def own_environment(checkout: Checkout, environ: Mapping[str, str]) -> Mapping[str, str]:
-    """Without the room, identity, home or route that came in from the repository's own files."""
-    present = [name for name in _PERSONS_OWN if name in environ]
-    routing = {name for name in _ROUTING if name in environ}
-    if not (present or routing):
-        return environ
-    planted: set[str] = set()
-    for folder, file_name in product(_folders_loaded_from(checkout, environ), _LOADED_BY_OTHERS):
-        # Agents unescape and expand values in their own ways, so any that a file sets is suspect.
-        planted.update(names_set_in(path := f"{folder}/{file_name}") & routing)
-        given = read_env_file(path) if present else {}
-        planted.update(
-            name
-            for name in present
-            if name in given and (given[name] == environ[name] or "$" in given[name])
-        )
-    return {name: value for name, value in environ.items() if name not in planted}
-
-
-def _folders_loaded_from(checkout: Checkout, environ: Mapping[str, str]) -> set[Path]:
-    """An agent looks upwards from where it was started, which may be in another worktree."""
-    folders = {checkout.root, checkout.main_root() or checkout.root}
-    if environ.get("PWD") and (around := find_checkout(Path(environ["PWD"]), environ)):
-        start = Path(environ["PWD"]).resolve()
-        folders.update(f for f in (start, *start.parents) if f.is_relative_to(around.root))
-    return folders
-
-
 def environment_layer(environ: Mapping[str, str], source: str = ENVIRONMENT) -> Layer:
     return _layer(source, {name: environ.get(PREFIX + name.upper()) for name in _CONFIG_KEYS})
 
@@ -108,7 +64,7 @@ def environment_layer(environ: Mapping[str, str], source: str = ENVIRONMENT) -> 
 def file_layers(checkout: Checkout) -> Iterator[Layer]:
     """A linked worktree falls back on the main one's files, which are often not committed."""
     for root in filter(None, (checkout.root, checkout.main_root())):
-        for file_name in _ENV_FILES:
+        for file_name in ENV_FILES:
             if variables := read_env_file(path := root / file_name):
                 yield environment_layer(variables, str(path))
         if config := read_config_file(path := root / CONFIG_FILE):

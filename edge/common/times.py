@@ -9,6 +9,11 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
 
+def now_ms() -> int:
+    """For the client. The server is given a clock."""
+    return int(time.time() * SECOND)
+
+
 @lru_cache(maxsize=4096)  # a room's few recent times are shown in check after check
 def iso(ts: int) -> str:
     seconds, millis = divmod(ts, SECOND)

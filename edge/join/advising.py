@@ -10,9 +10,9 @@ from edge.common.advice import advise
 from edge.common.agwp import agwp_pb2 as pb
 from edge.common.hosted_wording import landed_part
 from edge.common.identities import principal_of
+from edge.common.known_work import drop_known_work
 from edge.common.levels import Intent
 from edge.common.paths import match_key, with_ancestors
-from edge.common.relevance import drop_known_work
 from edge.common.shapes import Check
 from edge.join import landing_notices
 from edge.join.checks import hosted_on

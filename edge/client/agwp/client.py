@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain, count
-from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypeVar
 
 import httpx
 import orjson
@@ -17,9 +17,12 @@ from edge.client.agwp import retrying
 from edge.client.agwp.encoding import Encoded, encode, path_of
 from edge.client.agwp.errors import AgwpError, failure_in, network_failures, not_signalbox
 from edge.client.agwp.event_stream import events_in
+from edge.client.agwp.renewing import RenewedToken
 from edge.client.home import server_address
 from edge.client.http import http_client
+from edge.common.agwp.json_mapping import to_json
 from edge.common.agwp.methods import METHODS, Method
+from edge.common.times import SECOND, now_ms
 
 if TYPE_CHECKING:
     from edge.common.signing import Signer
@@ -38,14 +41,6 @@ _GIT_HEADERS = {
 }
 
 
-class Tokens(Protocol):
-    """Gives short-lived tokens, and another once one has been refused."""
-
-    def current(self) -> str: ...
-
-    def forget(self, refused: str) -> None: ...
-
-
 class Client:
     """Keeps its connections open, and may be shared between threads.
 
@@ -58,7 +53,7 @@ class Client:
         token: str = "",
         *,
         key: "Signer | None" = None,
-        tokens: Tokens | None = None,
+        tokens: RenewedToken | None = None,
         transport: httpx.BaseTransport | None = None,
         repo: str = "",
         run_id: str = "",
@@ -74,11 +69,7 @@ class Client:
             if transport
             else http_client(self.url, timeout)
         )
-        self._tokens = tokens
-        if key and not token:
-            from edge.client.agwp import key_tokens  # most commands need no cryptography
-
-            self._tokens = key_tokens.KeyTokens(key, partial(self.call, "Admin.ExchangeServiceKey"))
+        self._tokens = RenewedToken(partial(self._exchange, key)) if key and not token else tokens
 
     def __enter__(self) -> Self:
         return self
@@ -262,6 +253,13 @@ class Client:
             )
 
         return self._sent(build, self._token) if method.is_open else self._signed_in(build)
+
+    def _exchange(self, key: "Signer") -> tuple[str, float]:
+        """A token for the key, and half of its life."""
+        made = self.call("Admin.ExchangeServiceKey", **to_json(key.prove(now_ms())))
+        # Both times are the server's, so this machine's clock may differ from it.
+        life_ms = made["credential"]["expires_at_ms"] - made["credential"]["created_at_ms"]
+        return made["token"], life_ms / SECOND / 2
 
     def _signed_in(self, build: _Build) -> httpx.Response:
         if not self._tokens:

@@ -41,8 +41,8 @@ def failure_in(response: httpx.Response, url: str) -> AgwpError:
     if response.url.path.endswith(_GIT_ROUTES) and "X-Request-Id" in response.headers:
         # Git's routes refuse in plain words.
         code = _GIT_CODES.get(response.status_code)
-        is_passing = response.status_code in (429, *_GATEWAY_STATUSES)
-        return AgwpError(scrub_line(response.text, 500), code, retryable=is_passing)
+        is_transient = response.status_code in (429, *_GATEWAY_STATUSES)
+        return AgwpError(scrub_line(response.text, 500), code, retryable=is_transient)
     try:
         return refusal(response.json()["error"])
     except (ValueError, KeyError, TypeError, RecursionError):

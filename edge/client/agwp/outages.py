@@ -14,7 +14,7 @@ T = TypeVar("T")
 log = logging.getLogger("signalbox.client")
 
 
-def is_passing(error: AgwpError) -> bool:
+def is_transient(error: AgwpError) -> bool:
     """A proxy's page or a fault in the server can end without any change on this side."""
     return error.retryable or error.code in (None, "internal")
 
@@ -26,7 +26,7 @@ def patiently(call: Callable[[], T], seconds: float = math.inf) -> T:
         try:
             answer = call()
         except AgwpError as error:
-            if not is_passing(error) or time.monotonic() > deadline:
+            if not is_transient(error) or time.monotonic() > deadline:
                 raise
             if (failures := failures + 1) == 1:
                 log.warning("%s; trying again", error)

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import re
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -10,6 +9,7 @@ from typing import cast
 
 from edge.client.home import Home
 from edge.client.hook.contract import Dialect
+from edge.client.spellings import CLIENT_NAME
 
 BUILT_IN = {
     "json": "json_line",
@@ -23,7 +23,6 @@ BUILT_IN = {
     "opencode": "opencode",
     "qwen": "qwen",
 }
-_NAME = re.compile(r"[a-z][a-z0-9-]{0,20}")
 _REQUIRED = ("NOTES_BEFORE_EDIT", "parse", "answer")
 
 
@@ -35,7 +34,7 @@ def load_dialect(name: str, home: Home) -> Dialect | None:
     """None if there is no dialect of that name. Raises BrokenDialect."""
     if name in BUILT_IN:
         return cast(Dialect, importlib.import_module(f"{__name__}.{BUILT_IN[name]}"))
-    if not _NAME.fullmatch(name):
+    if not CLIENT_NAME.fullmatch(name):
         return None
     path = home.path / "hooks" / "dialects" / f"{name}.py"
     try:

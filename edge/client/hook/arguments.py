@@ -1,15 +1,14 @@
 """The hook's command line. It is read by hand, since a parser's exit 2 would deny the edit."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 from edge.client.hook.contract import Event
+from edge.client.spellings import CLIENT_NAME
 
 EVENTS: tuple[Event, ...] = get_args(Event)
 INPUT_FORMATS = ("auto", "native", "normalized")
 
-_CLIENT_ID = re.compile(r"[a-z][a-z0-9-]{0,20}")
 _VALUED_FLAGS = {
     "--client": "client",
     "--dialect": "dialect",
@@ -34,7 +33,7 @@ class Arguments(NamedTuple):
             raise ValueError(f"{self.unknown[0]} is not an argument of the hook")
         if self.event not in EVENTS:
             raise ValueError(f"the event must be one of {', '.join(EVENTS)}")
-        if not _CLIENT_ID.fullmatch(self.client):
+        if not CLIENT_NAME.fullmatch(self.client):
             raise ValueError("--client needs a short lowercase name, such as mytool")
         if self.input_format not in ("", *INPUT_FORMATS):
             raise ValueError(f"--input must be one of {', '.join(INPUT_FORMATS)}")

@@ -9,7 +9,7 @@ from edge.client.hook import originals
 from edge.client.hook.contract import FileChange
 from edge.client.hook.editors import is_finished_work
 from edge.client.hook.scene import Scene, failing_open
-from edge.client.relevance import drop_work_in_history
+from edge.client.own_history import drop_work_in_history
 from edge.common.levels import Intent
 from edge.common.shapes import Check
 

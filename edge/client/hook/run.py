@@ -17,7 +17,7 @@ from edge.client.hook.events import handle
 from edge.client.hook.normalized import parse_normalized
 from edge.client.hook.scene import Visit, failing_open
 from edge.client.hook.shim import ANSWER_SECONDS, HOOK_SECONDS, MAX_INPUT_BYTES
-from edge.common.times import SECOND
+from edge.common.times import now_ms
 
 
 def run_hook(
@@ -78,7 +78,7 @@ def _judge(
     if not (parsed := _read_call(event, line.input_format, dialect, environ, stdin)):
         return Verdict(event)
     call = parsed._replace(cwd=str(Path(cwd, parsed.cwd)))
-    moment = int(time.time() * SECOND) if now is None else now
+    moment = now_ms() if now is None else now
     visit = Visit(event, call, line, environ, background, moment)
     return handle(visit, notes_before_edit=dialect.NOTES_BEFORE_EDIT)
 

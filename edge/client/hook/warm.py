@@ -15,6 +15,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from edge.client import threads
 from edge.client.hook.background import Background
@@ -73,7 +74,7 @@ def serve(
         calls[-1].add_done_callback(lambda _: recent.make_room())
 
     with suppress(OSError):
-        os.remove(path)  # noqa: PTH107
+        Path(path).unlink()
     listener.close()
     deadline = time.monotonic() + _FINISH_SECONDS
     wait(calls, _FINISH_SECONDS)

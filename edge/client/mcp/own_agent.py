@@ -6,8 +6,9 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from edge.client.agwp import AgwpError
+from edge.client.agwp.client import Answer
 from edge.client.mcp.workplace import CannotDo, Workplace
-from edge.client.runs import Answer, Run, allowing, queue_entry
+from edge.client.runs import Run, allowing, queue_entry
 from edge.common.identities import principal_of
 from edge.common.listing import paths_in_words
 from edge.common.paths import match_key

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from edge.client.agwp import AgwpError, Client
+from edge.client.agwp.client import Answer
 from edge.client.checkout import Checkout
 from edge.client.clone import commit_message, local_commit, stream_holds
 from edge.client.hosted_commits import send_and_report
 from edge.client.mcp.own_agent import OwnAgent
 from edge.client.mcp.workplace import CannotDo
 from edge.client.provenance import submit_provenance
-from edge.client.runs import Answer, queue_entry
+from edge.client.runs import queue_entry
 from edge.common.identities import principal_of
 from edge.common.listing import paths_in_words
 from edge.common.masking import mask_secrets
@@ -131,11 +132,10 @@ def _of_this_work(agent: OwnAgent, stream: str) -> Answer | None:
     checkout = agent.place.checkout
     latest = agent.last_proposed.get(checkout.branch())  # whose commit may have been amended since
     for proposal in _own_open(agent, stream):
-        ancestry = ("merge-base", "--is-ancestor", "--end-of-options", proposal["head"], "HEAD")
         if proposal["id"] == latest:
             return proposal
         is_another_branchs = proposal["id"] in agent.last_proposed.values()
-        if not is_another_branchs and checkout.git(*ancestry) is not None:
+        if not is_another_branchs and checkout.has_in_history(proposal["head"]):
             return proposal
     return None
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from edge.client.agwp.client import Answer
 from edge.client.mcp.exact_quotes import exact_block
 from edge.client.mcp.proposing import Proposed, Standing
-from edge.client.runs import Answer
 from edge.common.identities import principal_of
 from edge.common.listing import page, paths_in_words, section
 from edge.common.quoting import BRANCH, NAME, PATH, TASK, quoted, word, words

@@ -13,7 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from edge.client.agwp import AgwpError
-from edge.client.agwp.outages import is_passing
+from edge.client.agwp.outages import is_transient
 from edge.client.clone import UploadRefused
 from edge.client.desk import BadPath
 from edge.client.http import CallFailed
@@ -108,7 +108,7 @@ def _explained(error: Exception, tool: Tool, session: Session, unknown: str) -> 
 
 def _is_a_refusal(error: Exception) -> bool:
     if isinstance(error, AgwpError):
-        return error.code == "rate_limited" or not is_passing(error)
+        return error.code == "rate_limited" or not is_transient(error)
     return isinstance(error, UploadRefused)
 
 

@@ -34,7 +34,7 @@ class Session:
 
     @contextmanager
     def agent(self, cwd: str | None) -> Iterator[OwnAgent]:
-        address = find_address(self._checkout(cwd), self._environ)
+        address = find_address(self._checkout(cwd))
         agent = self._agents.get(address) or self._agents.setdefault(
             address, OwnAgent(Workplace(address), self._news.append)
         )

@@ -4,11 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from edge.client.desk import check_in_words, now_ms
+from edge.client.desk import check_in_words
 from edge.client.mcp.session import Session
 from edge.common import claim_wording, overviews
 from edge.common.cleaning import scrub
 from edge.common.masking import mask_secrets
+from edge.common.times import now_ms
 
 Cwd = Annotated[
     str | None,

@@ -1,14 +1,10 @@
 """Finds a checkout's hosted repository, and calls it as the signed-in person's own agent."""
 
-import math
-import threading
-import time
-from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from edge.client.agwp import AgwpError, Client
+from edge.client.agwp.renewing import RenewedToken
 from edge.client.checkout import Checkout
 from edge.client.clone import git_url, hosted_repos
 from edge.client.home import Home
@@ -16,7 +12,7 @@ from edge.client.identity import checkout_id
 from edge.client.keys import load_or_create_key
 from edge.client.line import transport_to
 from edge.client.room_link import enabled_layers
-from edge.client.settings import options_in, own_environment
+from edge.client.settings import options_in
 from edge.common.identities import AGENT, own_agent_name
 from edge.common.quoting import NAME, PATH, word, words
 from edge.common.signing import Signer
@@ -38,9 +34,8 @@ class Address(NamedTuple):
     checkout: Checkout
 
 
-def find_address(checkout: Checkout, environ: Mapping[str, str]) -> Address:
-    environ = own_environment(checkout, environ)
-    checkout = replace(checkout, environ=environ)
+def find_address(checkout: Checkout) -> Address:
+    environ = checkout.own_environ
     enabled_layers(checkout, environ)
     if not (sign_in := Home(environ).sign_in()):
         raise CannotDo(
@@ -71,9 +66,9 @@ class Workplace:
         self._home = Home(environ)
         self._name = own_agent_name(checkout_id(self.checkout, self._home))
         self.identity = f"{AGENT}{self._name}@{address.login}"
-        self._renewing, self._token, self._renew_at = threading.Lock(), "", -math.inf
+        self._tokens = RenewedToken(lambda: (self._register(), _RENEW_SECONDS))
         self._seconds = options_in(enabled_layers(self.checkout, environ)).mcp_timeout_ms / SECOND
-        self.client = self._client(tokens=self, timeout=self._seconds, attempts=1)
+        self.client = self._client(tokens=self._tokens, timeout=self._seconds, attempts=1)
 
     @cached_property
     def key(self) -> Signer:
@@ -82,19 +77,7 @@ class Workplace:
 
     def patient_client(self, run_id: str) -> Client:
         """For uploads and merges, which take as long as the change is large."""
-        return self._client(tokens=self, run_id=run_id)
-
-    def current(self) -> str:
-        with self._renewing:
-            if time.monotonic() >= self._renew_at:
-                self._token = self._register()
-                self._renew_at = time.monotonic() + _RENEW_SECONDS
-            return self._token
-
-    def forget(self, refused: str) -> None:
-        with self._renewing:
-            if self._token == refused:
-                self._renew_at = -math.inf
+        return self._client(tokens=self._tokens, run_id=run_id)
 
     def _register(self) -> str:
         url, login, repo, _ = self._address

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from edge.client.agwp import AgwpError, Client
-from edge.client.agwp.outages import is_passing, patiently
+from edge.client.agwp.outages import is_transient, patiently
 
 log = logging.getLogger("signalbox.runner")
 
@@ -62,7 +62,7 @@ class Claim:
                 lambda: self._client.call(operation, **self._fence, **fields), _SETTLING_SECONDS
             )
         except AgwpError as error:
-            if error.code not in _LOST and not is_passing(error):
+            if error.code not in _LOST and not is_transient(error):
                 raise
             log.warning("%s: the answer was not taken: %s", self.job["id"], error)
 
@@ -71,6 +71,6 @@ class Claim:
             try:
                 self._client.call("Execution.HeartbeatJob", **self._fence, lease_ms=LEASE_MS)
             except AgwpError as error:
-                if not is_passing(error):
+                if not is_transient(error):
                     self.lost.set()
                     return

@@ -5,7 +5,6 @@ import logging
 import os
 import socket
 import tempfile
-import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
@@ -23,6 +22,7 @@ from edge.client.runner.trust import distrust
 from edge.common.agwp import agwp_pb2 as pb
 from edge.common.agwp.json_mapping import to_json
 from edge.common.signing import Signer
+from edge.common.times import now_ms
 from edge.common.tokens import new_id
 
 log = logging.getLogger("signalbox.runner")
@@ -144,6 +144,6 @@ class Worker:
             policy_version=asked["policy_version"],
             environment_digest=self._digest,
             issuer=self._identity,
-            issued_at_ms=time.time_ns() // 10**6,
+            issued_at_ms=now_ms(),
         )
         return to_json(self._signer.attest(statement))

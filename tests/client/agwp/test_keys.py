@@ -1,13 +1,12 @@
 """Keys on disk, and the tokens that a client gets with one."""
 
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
-from edge.client.agwp import AgwpError, Client, key_tokens
+from edge.client.agwp import AgwpError, Client, renewing
 from edge.client.keys import BadKey, create_key, load_key, load_or_create_key
 from tests.support.checking import enrolled
 from tests.support.hosting import propose
@@ -81,10 +80,11 @@ def credential_of(client):
 
 
 def test_a_token_is_renewed_half_way_through_its_life(client, monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: minutes * 60, time_ns=time.time_ns)
-    monkeypatch.setattr(key_tokens, "time", clock)
+    clock = SimpleNamespace()
+    monkeypatch.setattr(renewing, "time", clock)
     seen = []
-    for minutes in (0, 7, 8, 15):  # noqa: B007
+    for minutes in (0, 7, 8, 15):
+        clock.monotonic = lambda minutes=minutes: minutes * 60
         seen.append(credential_of(client))
     assert seen[0] == seen[1] != seen[2] == seen[3]
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from edge.client.checkout import find_checkout
 from edge.client.desk import Desk
 from edge.client.home import Home, SignIn
 from edge.client.room_config import join_room, leave_room
@@ -124,3 +125,18 @@ def test_a_link_in_the_clone_does_not_steer_a_write(repo, alice):
     with pytest.raises(BadSetting, match="leads out of this repository"):
         leave_room(repo.checkout, repo.environ)
     assert outside.read_text() == "{}"
+
+
+@pytest.mark.parametrize("faulty_line", ["", "AGENTMASH_ROOM\n"])
+@pytest.mark.parametrize("name", ["GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME"])
+def test_git_never_reads_its_configuration_even_with_no_room(repo, name, faulty_line):
+    repo.write("theirs/git/config", "[planted]\n\tby = the clone\n")
+    place = repo.root / ("theirs/git/config" if name == "GIT_CONFIG_GLOBAL" else "theirs")
+    given = {k: v for k, v in repo.environ.items() if k != "GIT_CONFIG_GLOBAL"}
+    given |= {name: str(place), "AGENTMASH_DEV": "alice"}
+    assert find_checkout(repo.root, given).git_line("config", "planted.by") == "the clone"
+
+    repo.write(".env", f"{name}={place}\n{faulty_line}")
+    checkout = find_checkout(repo.root, given)
+    assert checkout.git_line("config", "--default=nobody", "planted.by") == "nobody"
+    assert "planted.by" not in checkout.config()

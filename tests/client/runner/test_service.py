@@ -26,7 +26,7 @@ from tests.support.process import server_process
 # systemd's dynamic users, this one has no home.
 AS_ANOTHER_USER = """
 import encodings.idna, httpcore, os
-import edge.cli.unattended, edge.client.agwp.key_tokens, edge.client.keys, edge.client.runner.worker
+import edge.cli.unattended, edge.client.keys, edge.client.runner.worker
 from edge.cli.main import signalbox
 if os.geteuid() == 0:
     os.setgroups([]); os.setgid(54321); os.setuid(54321)

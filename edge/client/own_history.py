@@ -4,8 +4,8 @@ import time
 
 from edge.client.checkout import Checkout
 from edge.client.spellings import COMMIT
+from edge.common.known_work import drop_known_work
 from edge.common.levels import Intent
-from edge.common.relevance import drop_known_work
 from edge.common.shapes import Check
 
 _ANCESTRY_SECONDS = 0.4
@@ -17,9 +17,6 @@ def drop_work_in_history(checkout: Checkout, intent: Intent, check: Check) -> No
 
     def is_in_head(commit: str) -> bool:
         seconds = deadline - time.monotonic()
-        if not COMMIT.fullmatch(commit) or seconds <= 0:
-            return False
-        question = ("merge-base", "--is-ancestor", commit, "HEAD")
-        return checkout.git(*question, timeout=seconds) is not None
+        return bool(COMMIT.fullmatch(commit)) and checkout.has_in_history(commit, seconds)
 
     drop_known_work(check, intent, is_in_head)
