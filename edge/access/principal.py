@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from edge.access import patterns
 from edge.access.permissions import Authority, Grant
 from edge.common.cleaning import scrub_line
-from edge.common.identities import USER as USER
+from edge.common.identities import USER
 from edge.core.clock import NEVER
 from edge.core.errors import Code, Refusal
 

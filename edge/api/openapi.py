@@ -82,7 +82,7 @@ def _operation(route: Route, schemas: dict[Any, Json]) -> Json:
         },
     }
     if route.method == "POST":
-        operation["requestBody"] = {"required": True, "content": _json(schemas[route.takes])}
+        operation["requestBody"] = {"required": True, "content": json_content(schemas[route.takes])}
     return operation
 
 
@@ -127,14 +127,17 @@ def _success(route: Route, schemas: dict[Any, Json]) -> Json:
     if route.stream == "sse":
         response["content"] = {"text/event-stream": {"schema": {"type": "string"}}}
     elif route.gives:
-        response["content"] = _json(schemas[route.gives])
+        response["content"] = json_content(schemas[route.gives])
     return response
 
 
 def _error(status: int) -> Json:
     meanings = [f"- `{code.name}`: {code.meaning}" for code in Code if code.status == status]
-    return {"description": "\n".join(meanings), "content": _json({"$ref": _SCHEMAS + "Error"})}
+    return {
+        "description": "\n".join(meanings),
+        "content": json_content({"$ref": _SCHEMAS + "Error"}),
+    }
 
 
-def _json(schema: Json) -> Json:
+def json_content(schema: Json) -> Json:
     return {"application/json": {"schema": schema}}

@@ -42,5 +42,6 @@ def read_password(from_stdin: bool, prompt: str = "Password", *, is_new: bool = 
 
 
 def as_subject(name: str) -> str:
-    """A bare name is a person's login."""
-    return name if ":" in name or name == "*" else f"user:{name}"
+    from edge.common.identities import identity_of
+
+    return name if name == "*" else identity_of(name)

@@ -5,6 +5,11 @@ import hashlib
 AGENT, USER = "agent:", "user:"
 
 
+def identity_of(typed: str) -> str:
+    """A bare name is a person's login."""
+    return typed if ":" in typed else USER + typed
+
+
 def principal_of(identity: str) -> str:
     return identity.partition("#")[0]
 

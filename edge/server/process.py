@@ -47,9 +47,8 @@ def serve(settings: Settings, *, quickstart: bool) -> None:
     except START_ERRORS:
         raise
     except Exception:
-        log.critical(
-            "the server failed", exc_info=True
-        )  # Python's own report could quote a request
+        # Python's own report could quote a request.
+        log.critical("the server failed", exc_info=True)
         raise SystemExit(1) from None
 
 

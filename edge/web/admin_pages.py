@@ -6,13 +6,13 @@ from quart import Response
 from edge.access import membership, patterns
 from edge.access.admission import Need
 from edge.access.permissions import ROLES
-from edge.access.principal import USER
 from edge.access.roles import MANAGE
 from edge.access.scoped_tokens import EVERYONE
 from edge.api import people_routes
 from edge.api.audit_pages import AuditQuery, audit_page
 from edge.api.people_routes import NewPassword, NewUser
 from edge.api.routes import Call
+from edge.common.identities import identity_of
 from edge.rooms import directory
 from edge.web.answers import page, redirect
 from edge.web.home_page import More
@@ -29,9 +29,7 @@ class Binding(BaseModel):
     repo: str = patterns.EVERYTHING
 
     def as_request(self) -> dict[str, str]:
-        """A bare name is a person's login, as on the command line."""
-        subject = self.subject.strip()
-        subject = subject if ":" in subject else USER + subject
+        subject = identity_of(self.subject.strip())
         return {"subject": subject, "role": self.role, "repo": self.repo.strip()}
 
 

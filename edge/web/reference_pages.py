@@ -1,7 +1,7 @@
 """The API reference: both OpenAPI documents, laid out on the server."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import orjson
 import trio
@@ -9,13 +9,12 @@ from markupsafe import Markup
 from quart import Response
 
 from edge.access.admission import Need
+from edge.api.openapi import Json
 from edge.api.routes import Call, Route
 from edge.core.errors import Code, Refusal
 from edge.web.answers import page, redirect
 from edge.web.pages import Pages
 from edge.web.templating import render
-
-Json = dict[str, Any]
 
 _DOCUMENTS = {"rooms": "/api/v1/openapi.json", "repositories": "/openapi.json"}
 _LIMITS = {

@@ -5,7 +5,7 @@ from functools import cache
 
 from storage.git import links, stored
 from storage.git.repository import EMPTY_TREE, Git
-from storage.git.trees import FOLDER, Entry, path_text
+from storage.git.trees import FOLDER, Entry, entries_as_stored, path_text
 
 # Trees can share folders, so a few kilobytes of them can unfold to more than any memory holds.
 MOST_ENTRIES = 500_000
@@ -70,10 +70,9 @@ def files_below(git: Git, folder: bytes, entry: Entry | None) -> list[bytes]:
 
 
 def _entries(git: Git, tree: str) -> set[links.TreeEntry]:
-    if tree in ("", EMPTY_TREE):
-        return set()
+    """As stored, since a policy must see a change even to the spelling of a mode."""
     try:
-        return set(links.tree_entries(git.repository.odb.read(tree)[1]))
+        return set(entries_as_stored(git, tree))
     except stored.UNREADABLE:
         stored.verify(git, tree)  # which names the damage
         raise

@@ -7,7 +7,7 @@ changed, other than a folder that both kept. So whenever this gives a tree, Git 
 from storage.git.links import TreeEntry
 from storage.git.merge import Merge
 from storage.git.repository import Git
-from storage.git.trees import FOLDER, USUAL_MODES, raw_entries, size_of
+from storage.git.trees import FOLDER, USUAL_MODES, entries_of, size_of
 from storage.git.trees_editing import NewObjects, encoded
 
 # Past these `git` is quicker. The first bounds the recursion too.
@@ -28,7 +28,7 @@ def merge(git: Git, base_tree: str, our_tree: str, their_tree: str) -> Merge | N
         opened += 1
         if opened > _MOST_FOLDERS or size_of(git, folders[1]) > _LARGEST_FOLDER_BYTES:
             raise _NeedsGit
-        base, ours, theirs = (set(raw_entries(git, folder)) for folder in folders)
+        base, ours, theirs = (set(entries_of(git, folder)) for folder in folders)
         entries, before, after = _by_name(ours), _by_name(base - theirs), _by_name(theirs - base)
         for name in before.keys() | after.keys():
             sides = before.get(name), entries.get(name), after.get(name)

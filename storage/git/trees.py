@@ -26,11 +26,14 @@ def path_text(path: bytes) -> str:
     return path.decode(errors="backslashreplace")
 
 
-def raw_entries(git: Git, tree: str) -> list[links.TreeEntry]:
+def entries_as_stored(git: Git, tree: str) -> list[links.TreeEntry]:
     """Several times quicker than making a pygit2 object of each. '' is the empty tree."""
-    if tree in ("", EMPTY_TREE):
-        return []
-    entries = links.tree_entries(git.repository.odb.read(tree)[1])
+    return [] if tree in ("", EMPTY_TREE) else links.tree_entries(git.repository.odb.read(tree)[1])
+
+
+def entries_of(git: Git, tree: str) -> list[links.TreeEntry]:
+    """With each mode in its usual spelling."""
+    entries = entries_as_stored(git, tree)
     if USUAL_MODES.issuperset(map(itemgetter(0), entries)):
         return entries
     # Old tools wrote folders as 040000 or 40755, and Git takes those too.
@@ -57,7 +60,7 @@ class Finder:
             if mode != FOLDER:
                 return None
             if oid not in self._folders:
-                self._folders[oid] = {entry[1]: entry for entry in raw_entries(self._git, oid)}
+                self._folders[oid] = {entry[1]: entry for entry in entries_of(self._git, oid)}
             if not (found := self._folders[oid].get(name)):
                 return None
             mode, oid = found[0], found[2].hex()
@@ -70,10 +73,10 @@ def entries_in_neither(git: Git, tree: str, one: str, other: str) -> Iterator[tu
     while waiting:
         path, folder, sides = waiting.pop()
         yield path, Entry(FOLDER, folder)
-        known = [raw_entries(git, side) for side in sides]
+        known = [entries_of(git, side) for side in sides]
         prefix = path and path + b"/"
         below: dict[bytes, tuple[str, list[str]]] = {}
-        for mode, name, oid in set(raw_entries(git, folder)).difference(*known):
+        for mode, name, oid in set(entries_of(git, folder)).difference(*known):
             if mode == FOLDER:
                 below[name] = oid.hex(), []
             else:

@@ -8,7 +8,7 @@ from io import BytesIO
 from storage.git import loose, pack_format
 from storage.git.links import TreeEntry
 from storage.git.repository import Git
-from storage.git.trees import FOLDER, Entry, path_text, raw_entries, size_of
+from storage.git.trees import FOLDER, Entry, entries_of, path_text, size_of
 
 MOST_FOLDERS = 100_000
 # A loose object costs an fsync; a pack costs a process, and slows later look-ups a little.
@@ -107,7 +107,7 @@ class NewObjects:
         return opened
 
     def _entries(self, tree: str) -> dict[bytes, TreeEntry]:
-        return {entry[1]: entry for entry in raw_entries(self._git, tree)}
+        return {entry[1]: entry for entry in entries_of(self._git, tree)}
 
 
 def _encode(folder: _Folder) -> bytes:

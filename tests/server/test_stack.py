@@ -1,8 +1,8 @@
 """Each fault of Hypercorn and Quart that the server works around, on a real socket."""
 
 import json
-import os
 import socket
+from pathlib import Path
 
 import pytest
 import trio
@@ -24,7 +24,7 @@ BIG_DIFF = {"before": "b" * 4000, "after": "a" * 4000}
 
 
 def open_descriptors():
-    return len(os.listdir("/dev/fd"))  # noqa: PTH208
+    return len(list(Path("/dev/fd").iterdir()))
 
 
 def bad_handshake(headers):

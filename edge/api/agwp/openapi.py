@@ -15,11 +15,10 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from edge.api.agwp.envelope import ERRORS
 from edge.api.agwp.protocol import PROTOCOL
+from edge.api.openapi import Json, json_content
 from edge.common.agwp import agwp_pb2 as pb
 from edge.common.agwp.json_mapping import is_map, wire_name
 from edge.common.agwp.methods import METHODS, PLACEHOLDER, Method
-
-Json = dict[str, Any]
 
 _TEXT = {"type": "string"}
 _BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
@@ -68,7 +67,10 @@ class _Document:
                     for name, (schema, meaning) in _HEADERS.items()
                 },
                 "responses": {
-                    "Error": {"description": codes, "content": _json(_ref("schemas", "Error"))}
+                    "Error": {
+                        "description": codes,
+                        "content": json_content(_ref("schemas", "Error")),
+                    }
                 },
                 "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
             },
@@ -100,7 +102,7 @@ class _Document:
         if method.streams_requests:
             operation["requestBody"] = {"required": True, "content": _BINARY}
         elif method.has_body:
-            operation["requestBody"] = {"content": _json(self._object(fields))}
+            operation["requestBody"] = {"content": json_content(self._object(fields))}
         else:
             operation["parameters"] += (
                 {"name": field.name, "in": "query", "schema": self._field(field)}
@@ -117,9 +119,12 @@ class _Document:
         if method.streams_requests:
             fields = {"object_id": _TEXT, "stored": {"type": "boolean"}}
             schema = {"type": "object", "properties": fields}
-            return {"description": "`stored` is false if it was there.", "content": _json(schema)}
+            return {
+                "description": "`stored` is false if it was there.",
+                "content": json_content(schema),
+            }
         response = method.response.DESCRIPTOR
-        return {"description": response.name, "content": _json(self._reference(response))}
+        return {"description": response.name, "content": json_content(self._reference(response))}
 
     def _reference(self, message: Any) -> Json:
         if message.name not in self._schemas:
@@ -165,10 +170,6 @@ def _comments() -> dict[str, str]:
 
 def _ref(kind: str, name: str) -> Json:
     return {"$ref": f"#/components/{kind}/{name}"}
-
-
-def _json(schema: Json) -> Json:
-    return {"application/json": {"schema": schema}}
 
 
 if __name__ == "__main__":

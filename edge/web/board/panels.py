@@ -38,10 +38,10 @@ class Teammate(NamedTuple):
 
 
 def draw(visit: Visit, minutes: int) -> Markup:
-    now = activity(visit, ActivityQuery(minutes=minutes))
+    current = activity(visit, ActivityQuery(minutes=minutes))
     # Those that are still to be dealt with, and of those the ones that most people are in.
     contested = sorted(
-        now["hot_files"], key=lambda hot: ("resolution" in hot, -len(hot["developers"]))
+        current["hot_files"], key=lambda hot: ("resolution" in hot, -len(hot["developers"]))
     )
     colliding = {match_key(hot["file_path"]) for hot in contested if "resolution" not in hot}
     text = render(
@@ -49,15 +49,15 @@ def draw(visit: Visit, minutes: int) -> Markup:
         room=visit.room,
         now=visit.now,
         minutes=minutes,
-        activity=now,
+        activity=current,
         contested=contested,
         colliding=len(colliding),
         can_resolve=partial(_can_resolve, visit, minutes),
-        team=_team(now["sessions"], colliding),
-        hosted=now.get("hosted", []),
+        team=_team(current["sessions"], colliding),
+        hosted=current.get("hosted", []),
         lanes=timeline.lanes(visit, minutes),
         drawing=(timeline.STEPS * timeline.STEP_WIDTH, timeline.HEIGHT),
-        latest=latest.rows(visit, now["recent_diffs"]),
+        latest=latest.rows(visit, current["recent_diffs"]),
         most_rows=latest.ROWS,
     )
     return Markup(text)

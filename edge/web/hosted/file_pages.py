@@ -37,7 +37,7 @@ async def browse(call: Call) -> Response:
     visit, place = Visit(call), call.input
     path = place.path.removesuffix("/")
     streams = (await visit("Stream.List")).streams
-    rev = place.rev or (await visit("Repository.Describe")).default_stream
+    rev = await visit.or_default(place.rev)
     around = {"rev": rev, "path": path, "streams": streams}
     if any(stream.name == rev and not stream.head for stream in streams):
         return await visit.page("unborn", **around)
@@ -55,7 +55,7 @@ async def browse(call: Call) -> Response:
 @pages.view(f"{REPO}/blame", Need.IDENTITY, Place)
 async def blame(call: Call) -> Response:
     visit, place = Visit(call), call.input
-    rev = place.rev or (await visit("Repository.Describe")).default_stream
+    rev = await visit.or_default(place.rev)
     first = page_start(place.line)
     span = {"first_line": first, "last_line": first + LINES_A_PAGE}
     blamed = await visit("History.Blame", rev=rev, path=place.path, **span)

@@ -41,7 +41,7 @@ class Gap(BaseModel):
 @pages.view(f"{REPO}/history", Need.IDENTITY, Place)
 async def history(call: Call) -> Response:
     visit, place = Visit(call), call.input
-    rev = place.rev or (await visit("Repository.Describe")).default_stream
+    rev = await visit.or_default(place.rev)
     log = await visit(
         "History.Log", rev=rev, path=place.path, page_size=_COMMITS_A_PAGE, page_token=place.after
     )

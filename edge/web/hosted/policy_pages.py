@@ -85,11 +85,8 @@ async def edit_policy(call: Call) -> Response:
 
 @pages.form(f"{REPO}/policy/edit", Need.IDENTITY, Draft, on=edit_policy)
 async def change_policy(call: Call) -> Response:
-    visit, draft, chosen = (
-        Visit(call),
-        call.input,
-        Chosen(stream=dict(call.query).get("stream", "")),
-    )
+    visit, draft = Visit(call), call.input
+    chosen = Chosen(stream=dict(call.query).get("stream", ""))
     if draft.step == "edit":
         call.input = chosen
         return await edit_policy(call)

@@ -21,7 +21,7 @@ class OnStream(BaseModel):
 @pages.view(f"{REPO}/queue", Need.IDENTITY, OnStream)
 async def show_queue(call: Call) -> Response:
     visit = Visit(call)
-    stream = call.input.stream or (await visit("Repository.Describe")).default_stream
+    stream = await visit.or_default(call.input.stream)
     entries = (await visit("Integration.ListQueue", stream=stream)).entries
     waiting = [entry for entry in entries if entry.state == "queued"]
     past = [entry for entry in reversed(entries) if entry.state != "queued"][:_MOST_PAST]

@@ -46,6 +46,10 @@ class Visit:
                 raise
             return None
 
+    async def or_default(self, rev: str) -> str:
+        """The default stream stands for ''."""
+        return rev or str((await self("Repository.Describe")).default_stream)
+
     def download(self, rev: str, path: str) -> AsyncGenerator[pb.ObjectChunk, None]:
         request = pb.GetFileRequest(repo=self.name, rev=rev, path=path)
         return self._caller("Tree.GetFile").download(request)
