@@ -11,7 +11,7 @@ run: $(VENV)/.run
 	@$(BIN)/signalbox serve --quickstart $(ARGS)
 
 # With ARGS, as in ARGS=tests/rooms, a missing program fails only the tests that use it.
-test: $(if $(ARGS),,test-tools) $(VENV)/.dev $(VENV)/.oidc
+test: $(if $(ARGS),,test-tools) $(VENV)/.dev $(VENV)/.npm
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 test-tools:
@@ -65,8 +65,8 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ $(VENV)/.run
 
-$(VENV)/.oidc: tests/support/oidc/package.json tests/support/oidc/install.sh | $(BIN)/python
-	sh tests/support/oidc/install.sh $(VENV)/oidc-provider
+$(VENV)/.npm: tests/support/npm/package.json tests/support/npm/install.sh | $(BIN)/python
+	sh tests/support/npm/install.sh $(VENV)/npm
 	@touch $@
 
 $(VENV)/.agents: tests/agents/package.json tests/agents/install.sh | $(BIN)/python

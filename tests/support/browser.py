@@ -19,7 +19,7 @@ import pytest
 import trio
 from playwright import async_api
 
-from tests.support.oidc.fixtures import INSTALLED
+from tests.support.npm import INSTALLED
 from tests.support.people import PASSWORD, Browser
 
 WIDE, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}

@@ -1,17 +1,15 @@
 """A plugin for tests that need the provider. Each test process starts its own."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from edge.core.clock import system_clock
+from tests.support.npm import INSTALLED
 from tests.support.oidc.certificates import write_certificates
 from tests.support.oidc.client import client_of
 from tests.support.oidc.idp import Idp
-
-INSTALLED = Path(sys.prefix) / "oidc-provider"
 
 
 @pytest.fixture(scope="session")

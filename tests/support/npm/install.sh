@@ -1,5 +1,5 @@
 #!/bin/sh
-# Puts the OIDC provider that the tests start, and a Node to run it, into the folder given.
+# Puts the packages of package.json, and a Node to run them, into the folder given.
 set -eu
 mkdir -p "$1"
 target=$(cd "$1" && pwd)
@@ -7,7 +7,7 @@ target=$(cd "$1" && pwd)
 is_recent='process.exit(parseInt(process.versions.node) >= 18 ? 0 : 1)'
 if ! { command -v npm && node -e "$is_recent"; } >/dev/null 2>&1; then
     if ! command -v micromamba >/dev/null; then
-        echo "The OIDC tests need Node 18 or later with npm, or micromamba to fetch them." >&2
+        echo "The OIDC and browser tests need Node 18 or later with npm, or micromamba to fetch them." >&2
         echo "On Debian: apt-get install nodejs npm" >&2
         exit 1
     fi
