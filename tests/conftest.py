@@ -1,3 +1,4 @@
+import gc
 import logging
 import signal
 
@@ -18,6 +19,10 @@ def pytest_configure(config):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "settings(**sections): settings for the `api` fixture")
     config.addinivalue_line("markers", "logs_errors: the test makes the server log an error")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk every module and test
 
 
 @pytest.fixture

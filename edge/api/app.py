@@ -1,9 +1,10 @@
 """The Quart app: every declared route, and nothing that has not been declared."""
 
-from collections.abc import Awaitable
-from typing import Any, cast
+from collections.abc import Awaitable, Callable
+from typing import Any, NoReturn, cast
 
 from quart import Request, Response, Websocket
+from quart.routing import QuartRule
 from quart.wrappers.base import BaseRequestWebsocket
 from quart_trio import QuartTrio
 from quart_trio.wrappers import TrioResponse
@@ -31,6 +32,16 @@ _PREFLIGHT = {
 }
 
 
+class _MatchingRule(QuartRule):
+    """No URL is ever built from a rule, and compiling the builders was most of a start's work."""
+
+    def _compile_builder(self, append_unknown: bool = True) -> Callable[..., tuple[str, str]]:
+        def refuse(*_arguments: object, **_values: object) -> NoReturn:
+            raise NotImplementedError("write the path out")
+
+        return refuse
+
+
 class App(QuartTrio):
     """Hands each request straight to its endpoint.
 
@@ -38,6 +49,7 @@ class App(QuartTrio):
     and they cost more than a whole check does.
     """
 
+    url_rule_class = _MatchingRule
     asgi_http_class = HttpConnection
     asgi_websocket_class = WebsocketConnection
 
