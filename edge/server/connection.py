@@ -45,7 +45,8 @@ class Connection:
 
     async def run(self) -> None:
         try:
-            with self._whole, suppress(*_GONE):
+            # In this order: from Python 3.12, a group that passes through `suppress` makes a cycle.
+            with suppress(*_GONE), self._whole:
                 await self._serve()
         except Exception:
             log.exception("a connection failed, and was closed")

@@ -29,7 +29,7 @@ def fail(api, caplog, monkeypatch):
 
     async def fail(form, to_journal):
         caplog.set_level(logging.INFO, "signalbox")
-        caplog.handler.setFormatter(formatter_for(form, to_journal=to_journal))
+        monkeypatch.setattr(caplog.handler, "formatter", formatter_for(form, to_journal=to_journal))
         monkeypatch.setattr(HealthProbe, "verify", lambda _: trio.to_thread.run_sync(with_a_secret))
         sent = {"traceparent": f"00-{TRACE}-00f067aa0ba902b7-00"}
         request_id = (await api.http.get("/healthz", headers=sent)).headers["x-request-id"]

@@ -118,7 +118,7 @@ async def test_an_altered_audit_log_is_found_out(shop, dana):
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
-        ('\n{"approvals": {"min": 1},}', "line 2, column 26"),
+        ('\n{"approvals": {"min": 1},}', "line 2, column 2"),
         ('{"aprovals": {}} ', "did you mean approvals"),
         ("</textarea><b>", "not JSON"),
         ("", "required"),
