@@ -10,16 +10,12 @@ run: $(VENV)/.run
 	@$(BIN)/python -m storage.git.program || echo "Rooms work without it." >&2
 	@$(BIN)/signalbox serve --quickstart $(ARGS)
 
-# With ARGS, as in ARGS=tests/rooms, a missing program fails only the tests that use it.
+# With ARGS, as in ARGS=tests/rooms, no system package is installed.
 test: $(if $(ARGS),,test-tools) $(VENV)/.dev $(VENV)/.npm
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 test-tools:
-	@missing=$$(PYTHON=$(PYTHON) sh tests/support/missing-packages.sh); \
-	[ -z "$$missing" ] || echo "The tests need more programs. On Debian: apt-get install $$missing"; \
-	command -v micromamba > /dev/null || \
-		{ missing=yes; echo "The single file's tests need micromamba on PATH: see docs/installing.md"; }; \
-	[ -z "$$missing" ]
+	@PYTHON=$(PYTHON) sh tests/support/system-packages.sh
 
 # The real agents, against a scripted model. ARGS="-k codex" picks one; ARGS=--record renews fixtures.
 test-agents: $(VENV)/.dev $(VENV)/.agents

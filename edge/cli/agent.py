@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from edge.client.agwp import Client
 
 
-@click.group(short_help="Register a hosted repository's agent: identities.")
+@click.group(short_help="Register the agents that work in a hosted repository.")
 def agent() -> None:
     """Register the agent: identities that work in a hosted repository.
 

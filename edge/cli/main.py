@@ -11,49 +11,27 @@ import click
 
 from edge.client.lean_imports import load_httpx
 
-# Each command, and the module that defines it under that name.
-_MODULES = {
-    "agent": "agent",
-    "agents": "agents",
-    "audit": "audit",
-    "backup": "backup",
-    "bootstrap": "bootstrap",
-    "check": "check",
-    "claim": "claim",
-    "credential": "credential",
-    "doctor": "doctor",
-    "events": "events",
-    "git-credential": "git_credential",
-    "git-hook": "git_hook",
-    "hook": "hook",
-    "init": "init",
-    "job": "job",
+_SECTIONS = {
+    "On your machine": "login logout whoami init join uninstall doctor agents",
+    "In a room": "status watch check claim release token git-hook",
+    "In a hosted repository": "repo proposal queue policy events git-credential",
+    "For fleets and checks": "agent run task lease provenance job key runner",
+    "For admins": "user role room credential audit bootstrap",
+    "On the server": "serve systemd backup restore",
+    "Started by coding agents": "hook mcp",
+}
+# A command is in the module of its own name, but for these.
+_ELSEWHERE = {
     "join": "init",
-    "key": "key",
-    "lease": "lease",
-    "login": "login",
-    "logout": "login",
-    "mcp": "mcp",
-    "policy": "policy",
-    "proposal": "proposal",
-    "provenance": "provenance",
-    "queue": "queue",
-    "release": "claim",
-    "repo": "repo",
-    "restore": "restore",
-    "role": "role",
-    "room": "room",
-    "run": "run",
-    "runner": "runner",
-    "serve": "serve",
-    "status": "status",
-    "systemd": "systemd",
-    "task": "task",
-    "token": "token",
     "uninstall": "init",
-    "user": "user",
-    "watch": "watch",
+    "logout": "login",
     "whoami": "login",
+    "release": "claim",
+}
+_MODULES = {
+    name: _ELSEWHERE.get(name, name.replace("-", "_"))
+    for names in _SECTIONS.values()
+    for name in names.split()
 }
 # The server needs the whole of httpx, and the rest of these none of it.
 _NOT_CLIENTS = {"serve", "agents", "git-credential", "git-hook", "restore", "systemd"}
@@ -68,7 +46,18 @@ class _Commands(UserDict[str, Any]):
         return command
 
 
-@click.group(commands=_Commands(_MODULES), context_settings={"help_option_names": _HELP})
+class _Group(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name, self.commands[name].get_short_help_str(120)) for name in names.split()]
+                )
+
+
+@click.group(
+    cls=_Group, commands=_Commands(_MODULES), context_settings={"help_option_names": _HELP}
+)
 @click.version_option(package_name="signalbox-edge")
 def signalbox() -> None:
     """Lets a team's coding agents warn each other before they edit the same code."""

@@ -130,7 +130,7 @@ def _who(work: Hosted) -> str:
 
 
 def _lease(lease: Hosted) -> str:
-    kind = "an exclusive" if lease["exclusive"] else "a shared"
+    kind = "an exclusive" if lease["exclusive"] else "a soft"
     return f"{kind} lease on {word(lease['paths'][0], PATH)}"
 
 

@@ -23,7 +23,7 @@ def index_scope(db: Db, repo_id: int, lease: Work) -> None:
 
 
 def work_on(db: Db, repo_id: int, path_key: str, now: int) -> Iterator[Work]:
-    """Exclusive leases, then edits, then shared leases. The newest of each comes first."""
+    """Exclusive leases, then edits, then soft leases. The newest of each comes first."""
     near = hosted.leases_near(db, repo_id, path_key, now)
     leases = sorted((one for one in near if _covers(one.scope, path_key)), key=lambda one: -one.id)
     yield from (lease for lease in leases if lease.exclusive)

@@ -27,7 +27,7 @@ def fold_in(answer: Check, query: CheckQuery) -> None:
 
 
 def _as_claim(lease: Hosted) -> Claim:
-    terms = "shared lease"
+    terms = "soft lease"
     if lease["exclusive"]:
         terms = "exclusive lease: changes by others will not land while it is held"
     claim: Claim = {

@@ -22,7 +22,10 @@ from tests.support.offline import (
 )
 from tests.support.process import clean_environment, server_process
 
-pytestmark = pytest.mark.timeout(400)
+pytestmark = [
+    pytest.mark.timeout(400),
+    pytest.mark.skipif(not shutil.which("micromamba"), reason="`make dist` needs micromamba"),
+]
 
 
 @pytest.fixture(scope="module")
