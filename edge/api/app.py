@@ -49,7 +49,6 @@ class App(QuartTrio):
     and they cost more than a whole check does.
     """
 
-    url_rule_class = _MatchingRule
     asgi_http_class = HttpConnection
     asgi_websocket_class = WebsocketConnection
 
@@ -116,9 +115,7 @@ class App(QuartTrio):
         self.view_functions[name] = cast(Any, endpoint)
         # A WebSocket's path also takes plain requests, to tell them to upgrade.
         for websocket in (False, True) if route.stream == "websocket" else (False,):
-            rule = self.url_rule_class(
-                path, methods={route.method}, endpoint=name, websocket=websocket
-            )
+            rule = _MatchingRule(path, methods={route.method}, endpoint=name, websocket=websocket)
             if route.stream and rule.methods:
                 rule.methods.discard("HEAD")  # it would hold a slot and never be sent anything
             self.url_map.add(rule)
