@@ -71,6 +71,7 @@ def test_a_queue_and_a_runner_need_nobody_and_outlast_a_restart(tmp_path):
             eventually(lambda: "failed_validation" in queue.log())
             first.popen.kill()
             first.popen.wait()
+            eventually(lambda: "trying again" in runner.log())
             with server_process(tmp_path, "--bind", f"127.0.0.1:{first.port}"):
                 queued(admin, {"y": b"but not with x\n"})
                 queued(admin, {"c": b"c\n"})
