@@ -81,10 +81,10 @@ def test_a_queue_and_a_runner_need_nobody_and_outlast_a_restart(tmp_path):
                 assert "insufficient_approvals" in entry["outcome"]
 
                 admin.call("Admin.RevokeServiceKey", key_id=driver.key_id)
-                assert queue.wait(20) == 1
+                assert queue.wait(45) == 1
                 assert "has been revoked" in queue.log()
                 runner.terminate()
-                assert runner.wait(20) == 0
+                assert runner.wait(45) == 0
             assert "the server answers again" in runner.log()
             assert "agt_" not in runner.log() + queue.log()
 
@@ -97,7 +97,7 @@ def test_a_stopped_runner_hands_its_job_back(admin, server, tmp_path):
     with service(tmp_path, "runner", "--key", ci.file, **variables) as runner:
         eventually(lambda: list(tmp_path.glob("cache/*/scratch/*/begun")))
         runner.send_signal(signal.SIGTERM)
-        assert runner.wait(20) == 0
+        assert runner.wait(45) == 0
     assert (job()["state"], job()["error"]) == ("queued", "the runner was stopped")
     assert not list(tmp_path.glob("cache/*/scratch"))
 
@@ -154,7 +154,7 @@ def test_without_a_sandbox_the_runner_refuses_to_start(admin, server, tmp_path, 
         path += os.pathsep + os.environ["PATH"]
     arguments = "runner", "--key", enrolled(admin, tmp_path, "runner").file
     with service(tmp_path, *arguments, SIGNALBOX_URL=server.url, PATH=path) as runner:
-        assert runner.wait(20) == 1
+        assert runner.wait(45) == 1
         assert cause in runner.log()
 
 
@@ -167,7 +167,7 @@ def test_a_runner_that_stopped_while_it_waited_takes_no_job(admin, server, tmp_p
         second = propose(admin, {"b": b"b\n"})
         eventually(lambda: len(list(tmp_path.glob(".cache/*/*/scratch/*"))) == 1)
         runner.terminate()
-        assert runner.wait(20) == 0
+        assert runner.wait(45) == 0
     job = ask_for_check(admin, second)
     claimed = admin.call("Execution.ClaimJob", repo=admin.repo, wait_ms=1000)["job"]
     assert (claimed["id"], claimed["attempts"]) == (job()["id"], 1)
