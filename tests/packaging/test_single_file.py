@@ -184,7 +184,9 @@ def test_what_was_registered_outlives_upgrades_and_an_emptied_cache(program, tmp
             )
             assert "version" in signalbox("--version", file=next(iter(mcp.values()))["command"])
             repo.commit({"d.py": "x = 1\n"})
-            assert room.events(at_least=4)[-1]["tool"] == "git-commit"
+            # A commit is dated in whole seconds, so by time it can come before the last edit.
+            last_to_arrive = max(room.events(at_least=4), key=lambda event: event["id"])
+            assert last_to_arrive["tool"] == "git-commit"
 
             stop_warm_process(alice.environ)
             cache.rename(tmp_path / "emptied")
