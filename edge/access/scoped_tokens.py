@@ -23,6 +23,10 @@ _LIST, _REVOKE = "credentials.list", "credentials.revoke"
 _DESCRIPTION = 200
 
 
+def clean_description(text: str) -> str:
+    return scrub_line(text[: 10 * _DESCRIPTION], _DESCRIPTION)
+
+
 def mint(
     act: Act, subject: str, description: str, wanted: Scope, ttl_seconds: int
 ) -> tuple[Credential, str]:
@@ -61,7 +65,7 @@ def _issue(
         id=tokens.new_id("cred_"),
         kind="scoped",
         subject=subject,
-        name=scrub_line(description[: 10 * _DESCRIPTION], _DESCRIPTION),
+        name=clean_description(description),
         created_by=minter.identity,
         created_ts=act.now,
         expires_ts=narrowing.expiry(minter, subject, ttl_seconds, act.now),

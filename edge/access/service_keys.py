@@ -5,9 +5,9 @@ from edge.access.acts import Act
 from edge.access.permissions import Scope
 from edge.access.principal import Principal
 from edge.access.roles import MANAGE, checked_identity
+from edge.access.scoped_tokens import clean_description
 from edge.common import signing, tokens
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.cleaning import scrub_line
 from edge.common.times import MINUTE, iso
 from edge.core.errors import Code, Refusal
 from storage import credentials, service_keys
@@ -18,7 +18,6 @@ from storage.service_keys import ServiceKey
 TOKEN_MS = 15 * MINUTE
 _CLOCK_SKEW = 5 * MINUTE
 _NONCE_LENGTHS = range(16, 129)
-_DESCRIPTION = 200
 
 
 def checked_public_key(text: str) -> str:
@@ -39,7 +38,7 @@ def enrol(act: Act, subject: str, public_key: str, description: str, wanted: Sco
         id=tokens.new_id("key_"),
         subject=subject,
         public_key=checked_public_key(public_key),
-        description=scrub_line(description[: 10 * _DESCRIPTION], _DESCRIPTION),
+        description=clean_description(description),
         scope=scope.to_json(),
         created_by=act.by.identity,
         created_at_ms=act.now,

@@ -85,8 +85,11 @@ class RepoContext(Context):
     def bound_run(self) -> str:
         return self.principal.authority.scope.run_id
 
+    def reaches_run(self, maker: str) -> bool:
+        return not self.bound_run or run_of(maker) in ("", self.bound_run)
+
     def require_own_run(self, maker: str, thing: str) -> None:
-        if self.bound_run and run_of(maker) not in ("", self.bound_run):
+        if not self.reaches_run(maker):
             message = f"This credential is bound to one run, and that is another run's {thing}."
             raise Refusal(Code.forbidden, message)
 

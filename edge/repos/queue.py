@@ -1,7 +1,6 @@
 """The merge queue's operations."""
 
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.identities import run_of
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit
@@ -83,7 +82,7 @@ def _callers_to_run(ctx: RepoContext, db: Db, stream: str) -> list[Entry]:
         entry
         for entry in queue.waiting(db, ctx.repo.id, stream)
         if not ctx.bound_run
-        or run_of(existing_proposal(db, ctx.repo.id, entry.proposal).author) in ("", ctx.bound_run)
+        or ctx.reaches_run(existing_proposal(db, ctx.repo.id, entry.proposal).author)
     ]
 
 
