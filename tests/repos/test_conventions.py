@@ -60,10 +60,17 @@ async def test_a_change_goes_on_past_its_deadline(api, admin):
     await eventually(lambda: api.count("streams") == 2)
 
 
-@pytest.mark.settings(repos={"default_deadline_ms": 50})
-async def test_a_call_with_no_deadline_gets_the_servers(api, admin):
-    error = (await admin.failure("Stream.ReadHead", **LONG_POLL)).error
+@pytest.mark.settings(repos={"default_deadline_ms": 25_000})
+async def test_a_call_with_no_deadline_gets_the_servers(api, admin, clock):
+    async def pass_the_deadline():
+        await eventually(lambda: api.services.repos._next_entry)
+        clock.advance(seconds=25)
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(pass_the_deadline)
+        error = (await admin.failure("Stream.ReadHead", **LONG_POLL)).error
     assert (error["code"], error["retryable"]) == ("deadline_exceeded", True)
+    assert "25000 ms" in error["message"]
 
 
 async def test_a_long_poll_tells_a_revoked_credential_nothing(
