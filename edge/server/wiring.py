@@ -20,6 +20,7 @@ from edge.core.feed import Feed
 from edge.core.supervision import repeat, supervise
 from edge.join.service import join
 from edge.repos.fleet.timers import TICK_SECONDS, Timers
+from edge.repos.packing import pack_where_due
 from edge.repos.service import Repos
 from edge.rooms.service import Rooms
 from edge.server.listeners import Acceptor, adopt, listen, local_address
@@ -109,6 +110,7 @@ def _start_sweepers(nursery: trio.Nursery, services: Services) -> None:
     sweepers: list[tuple[str, float, Callable[[], Awaitable[None]]]] = [
         ("retention", SWEEP_SECONDS, services.rooms.apply_retention),
         ("idempotency", SWEEP_SECONDS, partial(idempotency.sweep, database, services.clock)),
+        ("packing", SWEEP_SECONDS, partial(pack_where_due, services.repos)),
         ("audit", _HOUR_SECONDS, access.sweep),
         ("public repository", _HOUR_SECONDS, access.refresh_repositories),
         ("lease and run", TICK_SECONDS, Timers(services.repos, access).tick),

@@ -3,13 +3,14 @@
 import shutil
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from storage.git import inventory, loose, stored
-from storage.git.program import GitFailed
+from storage.git.packing import remove_pack, write_pack
+from storage.git.program import GitFailed, as_lines
 from storage.git.repository import Git
 
 # Uploads and pushes that are still arriving hold no lock, so their files get this long.
@@ -51,17 +52,19 @@ class Sweep:
     def mark(self, git: Git, roots: Collection[str]) -> None:
         """Raises unless all that the roots lead to can be read."""
         try:
-            walk = git.run("rev-list", "--objects", "--stdin", stdin=_lines(roots))
+            walk = git.run("rev-list", "--objects", "--stdin", stdin=as_lines(roots))
         except GitFailed:
             stored.reach(git, roots, self._kept, _stop)
-            _verify_all(git, self._kept)
+            stored.verify_all(git, self._kept)
             raise
         self._listing = walk.stdout
         self._reachable = {line[:40].decode() for line in walk.stdout.split(b"\n") if line}
         self._kept = set(self._reachable)
         # Packing would take a loose file's name on trust.
-        _verify_all(git, self._reachable.intersection(inventory.loose_ids(git.objects)))
-        described = git.run("cat-file", "--batch-check", "--buffer", stdin=_lines(self._reachable))
+        stored.verify_all(git, self._reachable.intersection(inventory.loose_ids(git.objects)))
+        described = git.run(
+            "cat-file", "--batch-check", "--buffer", stdin=as_lines(self._reachable)
+        )
         for line in described.stdout.decode().splitlines():
             oid, kind, *size = line.split()
             if not size:
@@ -72,7 +75,7 @@ class Sweep:
     def repack(self, git: Git) -> None:
         """Puts all that is reachable in one pack, and drops its loose copies."""
         if self._reachable:
-            self._new_pack = _write_pack(git, self._listing, self._reachable)
+            self._new_pack = write_pack(git, self._listing, self._reachable)
         for folder in (git.staged, git.objects):
             for oid in self._reachable.intersection(inventory.loose_ids(folder)):
                 loose.path_of(folder, oid).unlink(missing_ok=True)
@@ -117,10 +120,9 @@ class Sweep:
             kept = pack.unreached & self._kept
             if path == self._new_pack or len(kept) == pack.holds > 0:
                 continue
-            if kept and (rest := _write_pack(git, _lines(kept), kept)) not in self._packs:
+            if kept and (rest := write_pack(git, as_lines(kept), kept)) not in self._packs:
                 shutil.copystat(path, rest)
-            for suffix in (".idx", ".pack", ".rev"):
-                path.with_suffix(suffix).unlink(missing_ok=True)
+            remove_pack(path)
         for file in self._doomed_files:
             file.unlink(missing_ok=True)
 
@@ -145,28 +147,6 @@ class Sweep:
 
 def _stop(damage: Exception) -> None:
     raise damage
-
-
-def _verify_all(git: Git, oids: Iterable[str]) -> None:
-    """Raises for the first that is damaged, which names it as Git's failure does not."""
-    for oid in oids:
-        stored.verify(git, oid)
-
-
-def _lines(oids: Iterable[str]) -> bytes:
-    return "".join(f"{oid}\n" for oid in oids).encode()
-
-
-def _write_pack(git: Git, listing: bytes, oids: set[str]) -> Path:
-    folder = git.objects / "pack"
-    options = ("--quiet", "--delta-base-offset", "--threads=1", "--window-memory=64m")
-    try:
-        made = git.run("pack-objects", *options, str(folder / "pack"), stdin=listing)
-    except GitFailed:
-        _verify_all(git, oids)
-        raise
-    loose.sync_folders([folder])
-    return folder / f"pack-{made.stdout.decode().strip()}.pack"
 
 
 def _remove_abandoned_files(git: Git) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from storage.git import loose
@@ -47,8 +47,9 @@ def freshen(git: Git, oids: Iterable[str]) -> None:
         if not any(_touch(loose.path_of(folder, oid)) for folder in (git.staged, git.objects))
     ]
     for pack in packs(git) if packed else ():
-        if _holds_any(pack, packed):
-            _touch(pack)
+        with suppress(FileNotFoundError):  # it has just gone into a new pack, which is young
+            if _holds_any(pack, packed):
+                _touch(pack)
 
 
 def _touch(file: Path) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from storage.git.output import records
+from storage.git.program import as_lines
 from storage.git.recent import Recent
 from storage.git.repository import Git
 
@@ -46,7 +47,7 @@ def commits(git: Git, ids: Sequence[str], most_bytes: int) -> list[Commit]:
     """The first of them, and as many more as fit."""
     found: list[Commit] = []
     shown = ("--no-walk=unsorted", "-z", "--format=%H%n%P%n%an%n%ae%n%at%n%B")
-    with records(git, "log", *shown, "--stdin", stdin=_lines(ids), end=b"\0") as output:
+    with records(git, "log", *shown, "--stdin", stdin=as_lines(ids), end=b"\0") as output:
         for record in output:
             if (most_bytes := most_bytes - len(record)) < 0 and found:
                 break
@@ -64,7 +65,9 @@ def graph(git: Git, starts: Iterable[str], most: int, path: bytes = b"") -> dict
     """
     options = ("--timestamp", "--parents", f"--max-count={most}", "--stdin", "--")
     nodes = {}
-    with records(git, "rev-list", *options, *filter(None, [path]), stdin=_lines(starts)) as output:
+    with records(
+        git, "rev-list", *options, *filter(None, [path]), stdin=as_lines(starts)
+    ) as output:
         for line in output:
             committed, oid, *parents = line.decode().split()
             nodes[oid] = Node(int(committed), parents)
@@ -75,7 +78,7 @@ def commit_times(git: Git, ids: Collection[str]) -> dict[str, int]:
     if not ids:
         return {}
     with records(
-        git, "rev-list", "--no-walk", "--timestamp", "--stdin", stdin=_lines(ids)
+        git, "rev-list", "--no-walk", "--timestamp", "--stdin", stdin=as_lines(ids)
     ) as found:
         return {oid.decode(): int(committed) for committed, oid in map(bytes.split, found)}
 
@@ -86,7 +89,7 @@ def parents_outside(nodes: dict[str, Node]) -> set[str]:
 
 def ancestors(git: Git, want: Iterable[str], have: Iterable[str], span: range) -> list[str]:
     """Part of the list, parents first, of what `want` leads to and `have` does not."""
-    asked = _lines([*sorted(want), *(f"^{oid}" for oid in sorted(have))])
+    asked = as_lines([*sorted(want), *(f"^{oid}" for oid in sorted(have))])
     key = hashlib.sha256(asked.encode()).digest()
     if (walk := _walks.get(key)) is None:
         with records(git, "rev-list", "--topo-order", "--reverse", "--stdin", stdin=asked) as ids:
@@ -100,7 +103,3 @@ def ancestors(git: Git, want: Iterable[str], have: Iterable[str], span: range) -
 def merge_bases(git: Git, one: str, other: str) -> list[str]:
     with records(git, "merge-base", "--all", one, other, or_exit=1) as bases:
         return [base.decode() for base in bases]
-
-
-def _lines(revisions: Iterable[str]) -> str:
-    return "".join(f"{revision}\n" for revision in revisions)

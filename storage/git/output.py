@@ -21,7 +21,7 @@ _ID = re.compile(rb"\b[0-9a-f]{40}\b")
 
 @contextmanager
 def records(
-    git: Git, *arguments: str | bytes, end: bytes = b"\n", stdin: str = "", or_exit: int = 0
+    git: Git, *arguments: str | bytes, end: bytes = b"\n", stdin: bytes = b"", or_exit: int = 0
 ) -> Iterator[Iterator[bytes]]:
     """The output, split at each `end`. Only for a thread that Trio started, which it can cancel.
 
@@ -29,7 +29,7 @@ def records(
     """
     # A file in memory never fills as a pipe does, and works when the disk is full.
     with _scratch() as errors, _scratch() as given:
-        given.write(stdin.encode())
+        given.write(stdin)
         given.seek(0)
         with subprocess.Popen(
             [program.executable(), *arguments],

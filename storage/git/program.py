@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -85,6 +85,10 @@ def run_git(
     if trouble := _DISK_TROUBLE.search(result.stderr):
         raise StorageUnavailable(f"the repository cannot be written: {trouble[0].decode()}")
     raise GitFailed(os.fsdecode(arguments[0]), result)
+
+
+def as_lines(texts: Iterable[str]) -> bytes:
+    return "".join(f"{text}\n" for text in texts).encode()
 
 
 def complaint(stderr: bytes, git_dir: Path) -> str:

@@ -12,6 +12,7 @@ from typing import IO, NamedTuple, cast
 
 from storage.git import loose, program
 from storage.git.check_history import NewCommits, Rejected
+from storage.git.program import as_lines
 from storage.git.quarantine_trees import Read, Trees
 from storage.git.repository import EMPTY_TREE, OLD_FORMS, Git
 
@@ -83,7 +84,7 @@ class Quarantine:
         self._incoming.unlink()
 
     def targets(self, tips: Collection[str]) -> dict[str, Target]:
-        asked = _lines(name for tip in tips for name in (tip, f"{tip}^{{}}"))
+        asked = as_lines(name for tip in tips for name in (tip, f"{tip}^{{}}"))
         said = self._run("cat-file", "--batch-check", stdin=asked)
         found = [line.split()[:2] for line in said.splitlines()]
         if absent := next((name for name, kind in found if kind == "missing"), None):
@@ -101,7 +102,7 @@ class Quarantine:
 
     def new_commits(self, tips: Collection[str], heads: Iterable[str]) -> NewCommits:
         """Those that `tips` lead to and `heads` do not. Raises Gap unless all of it is stored."""
-        span = _lines([*tips, *(f"^{head}" for head in heads)])
+        span = as_lines([*tips, *(f"^{head}" for head in heads)])
         self._run("rev-list", "--objects", "--quiet", "--stdin", stdin=span)
         said = self._run(
             "rev-list", "--parents", "--topo-order", "--reverse", "--stdin", stdin=span
@@ -140,7 +141,9 @@ class Quarantine:
         with self._cat_file(self._alone, *everything) as (_, listing):
             while some := [line.decode().split() for line in islice(listing, _IDS_AT_ONCE)]:
                 asked = "cat-file", "--batch-check=%(objectname)", "--buffer"
-                said = program.run_git(self._git_dir, *asked, stdin=_lines(one[0] for one in some))
+                said = program.run_git(
+                    self._git_dir, *asked, stdin=as_lines(one[0] for one in some)
+                )
                 for (oid, kind, size), answer in zip(some, said.stdout.splitlines(), strict=True):
                     # Git makes up the empty tree when asked, but `git fsck` wants it stored.
                     if answer.endswith(b" missing") or oid == EMPTY_TREE:
@@ -152,7 +155,7 @@ class Quarantine:
         with self._cat_file(self._with_repository, "--batch=%(objectsize)") as (asked, answers):
 
             def read(oids: Sequence[str]) -> Iterator[bytes]:
-                asked.write(_lines(oids))
+                asked.write(as_lines(oids))
                 asked.flush()
                 for oid in oids:
                     if not (size := answers.readline().strip()).isdigit():
@@ -195,10 +198,6 @@ def discard_all(git_dir: Path) -> None:
     """What a crash left. No push may be under way."""
     for folder in git_dir.glob(f"{_PREFIX}*"):
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _lines(texts: Iterable[str]) -> bytes:
-    return "".join(f"{text}\n" for text in texts).encode()
 
 
 def _quoted(path: Path) -> str:

@@ -91,6 +91,12 @@ def verify(git: Git, oid: str) -> Header:
     return found
 
 
+def verify_all(git: Git, oids: Iterable[str]) -> None:
+    """Raises for the first that is damaged, which names it as Git's failure does not."""
+    for oid in oids:
+        verify(git, oid)
+
+
 def reach(
     git: Git, starts: Iterable[str], seen: set[str], damaged: Callable[[Missing | Corrupt], None]
 ) -> None:
