@@ -90,7 +90,7 @@ def parents_outside(nodes: dict[str, Node]) -> set[str]:
 def ancestors(git: Git, want: Iterable[str], have: Iterable[str], span: range) -> list[str]:
     """Part of the list, parents first, of what `want` leads to and `have` does not."""
     asked = as_lines([*sorted(want), *(f"^{oid}" for oid in sorted(have))])
-    key = hashlib.sha256(asked.encode()).digest()
+    key = hashlib.sha256(asked).digest()
     if (walk := _walks.get(key)) is None:
         with records(git, "rev-list", "--topo-order", "--reverse", "--stdin", stdin=asked) as ids:
             walk = b"".join(ids)
