@@ -205,7 +205,7 @@ async def test_git_is_ended_when_its_caller_has_left(api, history):
     asks, ended = history.git("hash-object", "-w", "--stdin", stdin=b"x" * 2**20) + "\n", []
 
     def read_for_long(git):
-        with output.records(git, "cat-file", "--batch", stdin=asks * 10_000) as lines:
+        with output.records(git, "cat-file", "--batch", stdin=asks.encode() * 10_000) as lines:
             next(lines)
             trio.from_thread.run_sync(scope.cancel)
             ended.extend(map(len, lines))
