@@ -86,7 +86,6 @@ def uninstall(here: bool) -> None:
     from edge.client.agents import disconnect
     from edge.client.checkout import find_checkout
     from edge.client.desk import checkout_at
-    from edge.client.home import Home
 
     outcomes = []
     with room_failures_as_errors():
@@ -94,10 +93,21 @@ def uninstall(here: bool) -> None:
             report(outcomes := disconnect(os.environ))
         if checkout := (checkout_at if here else find_checkout)(Path.cwd(), os.environ):
             _leave(checkout, agents_stay=here)
-    if not here and (sign_in := Home(os.environ).sign_in()):
-        click.echo(f"You are still signed in to {sign_in.url}. `signalbox logout` ends that.")
+    if not here:
+        _say_what_stays()
     if any(outcome.state == "failed" for outcome in outcomes):
         sys.exit(1)
+
+
+def _say_what_stays() -> None:
+    from edge.client.git_credential import servers_set_up
+    from edge.client.home import Home
+
+    if sign_in := Home(os.environ).sign_in():
+        click.echo(f"You are still signed in to {sign_in.url}. `signalbox logout` ends that.")
+    for url in servers_set_up(os.environ):
+        undo = f"signalbox git-credential remove --server {url}"
+        click.echo(f"Git still asks Signalbox for a password. `{undo}` ends that.")
 
 
 def _leave(checkout: "Checkout", *, agents_stay: bool) -> None:

@@ -50,6 +50,13 @@ def set_up(server_url: str, options: Sequence[str], environ: Mapping[str, str]) 
     _configure(environ, "--replace-all", f"{section}.useHttpPath", "true")
 
 
+def servers_set_up(environ: Mapping[str, str]) -> list[str]:
+    asked = "--get-regexp", r"^credential\..*/git\.helper$", "edge git-credential helper"
+    ended = run_git(Path(), environ, ("config", "--global", "--name-only", *asked), _GIT_SECONDS)
+    keys = ended.stdout.decode(errors="replace").split() if ended else []
+    return [key.removeprefix("credential.").removesuffix("/git.helper") for key in keys]
+
+
 def remove(server_url: str, environ: Mapping[str, str]) -> None:
     _configure(environ, "--remove-section", _section(server_url), allowed=_NO_SUCH_SECTION)
 

@@ -72,6 +72,9 @@ def test_setup_serves_one_server_saves_no_token_and_can_be_undone(alice):
     moved = git_credential(alice, "fill", f"url={URL}/git/a/b.git")
     assert (moved.stdout, "is for https://example.net" in moved.stderr) == ("", True)
 
+    advice = f"signalbox git-credential remove --server {URL}`"
+    assert advice in run_signalbox(alice.home, "uninstall").stdout
     for _ in range(2):
         removed = run_signalbox(alice.home, "git-credential", "remove", "--server", URL)
         assert (removed.returncode, settings.read_text()) == (0, before)
+    assert advice not in run_signalbox(alice.home, "uninstall").stdout
