@@ -75,8 +75,10 @@ def reporting_backup_errors(place: Path) -> Iterator[None]:
     from storage.backup.archive import BackupError
     from storage.folder import FolderError
 
-    # So that `systemctl stop` leaves no draft behind.
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # `systemctl stop` and a closed terminal must leave no draft, and `nohup` must still work.
+    endings = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in endings:
+        signal.signal(number, signal.default_int_handler)
     try:
         yield
     except (BackupError, FolderError) as error:
@@ -84,7 +86,8 @@ def reporting_backup_errors(place: Path) -> Iterator[None]:
     except OSError as error:
         raise click.ClickException(f"{error.filename or place}: {error.strerror}") from None
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        for number in endings:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _prepare(place: Path, *, is_folder: bool, overwrite: bool) -> None:

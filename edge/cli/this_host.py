@@ -54,7 +54,7 @@ def server_on_this_host(
     if url and url.replace("//localhost:", "//127.0.0.1:") not in own_urls:
         raise click.ClickException(f"to call {url}, run `signalbox login` or set SIGNALBOX_TOKEN")
     if not local:
-        raise click.ClickException(_why_not_found(folder.path))
+        raise click.ClickException(_why_not_found(folder.path, is_named=bool(data or config)))
     if for_backup and (running := folder.running_server()):
         return Server(local, running.backup_token)
     return Server(local, _bootstrap_token(local, folder, settings))
@@ -67,15 +67,20 @@ def _load(data: str | None, config: Path | None) -> Settings:
         raise click.ClickException(str(error)) from None
 
 
-def _why_not_found(folder: Path) -> str:
-    if os.path.exists(folder) and not os.access(folder, os.X_OK):  # noqa: PTH110
+def _why_not_found(folder: Path, *, is_named: bool) -> str:
+    is_closed = os.path.exists(folder) and not os.access(folder, os.X_OK)  # noqa: PTH110
+    if is_named:  # signing in would not help, since the flags pass over a sign-in
+        if is_closed:
+            return f"{folder} is another user's. Run this command with sudo"
+        return f"no server is running on {folder}. Start it, or name another folder with --data"
+    if is_closed:
         return (
             f"you are not signed in, and {folder} is another user's. "
             "Run `signalbox login --server URL`, or run this command with sudo"
         )
     return (
         f"you are not signed in, and no server is running on {folder}. "
-        "Run `signalbox login --server URL`, or name a server's folder with --data"
+        "Start it, run `signalbox login --server URL`, or name a server's folder with --data"
     )
 
 

@@ -31,9 +31,10 @@ async def taking_backup(repos: Repos, folder: DataFolder) -> AsyncIterator[Itera
 
         listings = []
         for repo_id in sorted(guarded):
+            git_dir = repos.store.path(repo_id)
             # Writers wait for this, or it could list a new commit and miss its tree.
             async with repos.object_locks[repo_id].alone():
-                names = await repos.store.work(repo_id, source.object_files)
-            listings.append((repos.store.path(repo_id), names))
+                names = await trio.to_thread.run_sync(source.object_files, git_dir)
+            listings.append((git_dir, names))
         members = held.enter_context(closing(source.members(folder, database, listings)))
         yield archive.write(label, members)

@@ -6,7 +6,7 @@ import os
 import re
 import tarfile
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
@@ -134,7 +134,8 @@ def _unpack(file: Member, folder: Path) -> str:
         for piece in _pieces(file.content):
             digest.update(piece)
             copy.write(piece)
-    os.utime(target, (file.modified, file.modified))
+    with suppress(PermissionError):  # a trial on a share or a stick, where files are another's
+        os.utime(target, (file.modified, file.modified))
     return digest.hexdigest()
 
 

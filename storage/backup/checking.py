@@ -1,11 +1,12 @@
 """Unpacks a backup into a working data folder, and looks for damage in it."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import apsw
+import pygit2
 
 from storage import names, repos, roots
 from storage.backup import archive
@@ -20,6 +21,10 @@ from storage.schema import refuse_unknown_format
 from storage.sql import column, value
 
 _MOST_NAMED = 5
+
+# On a share, what we unpack belongs to whoever the share says. The check guards against another
+# user's Git settings, and a backup can hold none.
+pygit2.option(pygit2.enums.Option.SET_OWNER_VALIDATION, False)
 
 
 class Contents(NamedTuple):
@@ -41,14 +46,10 @@ def unpack_and_check(backup: Path, folder: DataFolder) -> Contents:
     label = archive.read(backup, folder.path)
     try:
         refuse_unknown_format(folder.database)
-        with closing(apsw.Connection(str(folder.database), apsw.SQLITE_OPEN_READWRITE)) as db:
-            faults = [f"the database: {said}" for said in _database_faults(db)]
-            hosted = list(repos.after(db))
-            for repo in hosted:
-                git_dir = GitStore(folder.repos).path(repo.id)
-                _complete(db, repo, git_dir)
-                faults += _repository_faults(db, repo, git_dir)
-            rooms = value(db, "SELECT count(*) FROM rooms WHERE deleted_ts IS NULL")
+        # Nothing else has it open, and a share may have neither locks nor shared memory.
+        uri = f"{folder.database.resolve().as_uri()}?immutable=1"
+        with closing(apsw.Connection(uri, apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)) as db:
+            return _check(db, GitStore(folder.repos), label)
     except FolderError:
         raise BackupError(
             f"this release cannot read the database in {backup}. Use Signalbox {label.release!a}"
@@ -57,7 +58,28 @@ def unpack_and_check(backup: Path, folder: DataFolder) -> Contents:
         raise BackupError(f"the database in {backup} cannot be read: {error}") from None
     except GitMissing as missing:
         raise BackupError(f"the repositories cannot be checked here. {missing}") from None
+
+
+def _check(db: Db, store: GitStore, label: archive.Label) -> Contents:
+    faults: list[str] = []
+    rooms, hosted = 0, list(repos.after(db))
+    with _noting_corruption(faults, "the database"):
+        rooms = value(db, "SELECT count(*) FROM rooms WHERE deleted_ts IS NULL")
+        faults += [f"the database: {said}" for said in _database_faults(db)]
+    for repo in hosted:
+        with _noting_corruption(faults, f"the database's record of {repo.name}"):
+            _complete(db, repo, store.path(repo.id))
+            faults += _repository_faults(db, repo, store.path(repo.id))
     return Contents(label.taken_ms, label.release, rooms, len(hosted), faults)
+
+
+@contextmanager
+def _noting_corruption(faults: list[str], what: str) -> Iterator[None]:
+    """At some damage SQLite raises, even in its own check."""
+    try:
+        yield
+    except apsw.CorruptError as error:
+        faults.append(f"{what}: {error}")
 
 
 def _database_faults(db: Db) -> list[str]:

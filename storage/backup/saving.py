@@ -1,9 +1,8 @@
 """Saves a backup as it arrives, and gives it its name once a trial restore has passed."""
 
+import errno
 import os
 import re
-import shutil
-import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,12 +10,11 @@ from typing import NamedTuple
 
 from storage.backup.archive import BackupError
 from storage.backup.checking import Contents, unpack_and_check
+from storage.backup.scratch import scratch_in
 from storage.folder import DataFolder
 from storage.git.loose import sync_folders
 
 _DATED = re.compile(r"signalbox-[0-9]{8}T[0-9]{6}Z\.tar")
-_DRAFT = ".signalbox-backup-"
-_ABANDONED_AFTER_SECONDS = 12 * 3600
 
 
 class Saved(NamedTuple):
@@ -26,18 +24,26 @@ class Saved(NamedTuple):
 
 def save(pieces: Iterable[bytes], place: Path) -> Saved:
     """`place` is the file to write, or a folder in which to name one by the time."""
-    is_folder = place.is_dir()
-    folder = place if is_folder else place.parent
-    _remove_abandoned_drafts(folder)
-    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=folder) as scratch:
-        draft = Path(scratch, "backup")
+    folder = place if place.is_dir() else place.parent
+    try:
+        return _save(pieces, place, folder)
+    except OSError as error:  # it would name a draft that is gone
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        advice = ". Verifying it takes room for twice the backup" if is_full else ""
+        raise BackupError(f"no backup was made in {folder}: {error.strerror}{advice}") from None
+
+
+def _save(pieces: Iterable[bytes], place: Path, folder: Path) -> Saved:
+    is_folder = place == folder
+    with scratch_in(folder) as scratch:
+        draft = scratch / "backup"
         draft.touch(mode=0o600)
         with draft.open("wb") as file:
             file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
         try:
-            contents = unpack_and_check(draft, DataFolder(Path(scratch, "trial")))
+            contents = unpack_and_check(draft, DataFolder(scratch / "trial"))
         except BackupError as error:
             cause = str(error).replace(str(draft), "what the server sent")
             raise BackupError(f"no backup was made: {cause}") from None
@@ -60,9 +66,3 @@ def prune(newest: Path, keep: int) -> list[Path]:
     for path in removed:
         path.unlink()
     return removed
-
-
-def _remove_abandoned_drafts(folder: Path) -> None:
-    for draft in folder.glob(f"{_DRAFT}*"):
-        if draft.lstat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS:
-            shutil.rmtree(draft, ignore_errors=True)

@@ -12,7 +12,6 @@ from storage.backup.archive import Member
 from storage.copying import copy_database
 from storage.folder import DataFolder
 from storage.git import inventory, loose
-from storage.git.repository import Git
 from storage.writer import DISK_ERRORS, StorageUnavailable
 
 
@@ -45,14 +44,19 @@ class Snapshot:
         self._db.close()
 
 
-def object_files(git: Git) -> list[str]:
-    """By their paths in the repository. Refs and settings follow from the database."""
+def object_files(git_dir: Path) -> list[str]:
+    """By their paths in the repository. Refs and settings follow from the database.
+
+    It is not opened as a repository, since one that is damaged must not stop the others' backup.
+    """
     names = [
-        f"{folder.name}/{oid[:2]}/{oid[2:]}"
-        for folder in (git.staged, git.objects)
-        for oid in inventory.loose_ids(folder)
+        f"{folder}/{oid[:2]}/{oid[2:]}"
+        for folder in ("staged", "objects")
+        if (git_dir / folder).exists()
+        for oid in inventory.loose_ids(git_dir / folder)
     ]
-    packs = (f"objects/pack/{pack.stem}" for pack in inventory.packs(git))
+    indexes = git_dir.glob("objects/pack/pack-*.idx")
+    packs = (f"objects/pack/{idx.stem}" for idx in indexes if idx.with_suffix(".pack").exists())
     return names + [pack + suffix for pack in packs for suffix in (".pack", ".idx")]
 
 

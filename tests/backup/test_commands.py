@@ -1,19 +1,27 @@
 """`signalbox backup` and `signalbox restore`, against a server in its own process."""
 
+import errno
 import io
 import json
 import os
 import random
+import shutil
+import signal
 import subprocess
+import sys
 import tarfile
+from contextlib import closing
 
+import apsw
 import pytest
 from click.testing import CliRunner
 
 from edge.cli.main import signalbox
 from edge.client.agwp import AgwpError, Client
 from storage import schema
-from storage.backup import archive
+from storage.backup import archive, saving
+from storage.backup.scratch import scratch_in
+from storage.git import repository
 from tests.support.everyday import answering
 from tests.support.hosting import land, token_for
 from tests.support.process import run_signalbox, server_process
@@ -119,6 +127,53 @@ def test_a_failed_backup_leaves_nothing_and_prunes_nothing(server, run, tmp_path
     assert list(tmp_path.iterdir()) == [old]
 
 
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL])
+def test_an_interrupted_backups_draft_is_gone_by_the_next_backup(ending, run, tmp_path):
+    code = f"""if True:
+        import pathlib, signal
+        from edge.cli.backup import reporting_backup_errors
+        from storage.backup.saving import save
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        with reporting_backup_errors(here := pathlib.Path()):
+            save(map(signal.raise_signal, [{ending.value}]), here)
+    """
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert len(list(tmp_path.iterdir())) == (ending == signal.SIGKILL)
+    with scratch_in(tmp_path) as in_use:
+        os.utime(in_use, (0, 0))
+        assert run("backup", tmp_path / "b.tar").exit_code == 0
+        assert set(tmp_path.iterdir()) == {in_use, tmp_path / "b.tar"}
+
+
+def test_a_full_disk_is_named_with_the_room_that_is_needed(tmp_path):
+    def filling():
+        yield b"some"
+        raise OSError(errno.ENOSPC, "No space left on device", "a draft")
+
+    with pytest.raises(archive.BackupError, match=f"made in {tmp_path}: No space .* twice"):
+        saving.save(filling(), tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_a_backup_goes_to_a_share_that_owns_its_files(run, tmp_path, monkeypatch):
+    def create_as_another(git_dir, stream, create=repository.create):
+        create(git_dir, stream)
+        os.chown(git_dir, 1234, 1234)
+
+    def refuse(*_, **__):
+        raise PermissionError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(repository, "create", create_as_another)
+    monkeypatch.setattr(os, "utime", refuse)
+    assert "Saved and verified" in run("backup", tmp_path).output
+
+
+def test_a_stopped_server_is_not_blamed_on_signing_in(run, tmp_path):
+    said = refusal(run("backup", tmp_path, "--data", tmp_path))
+    assert (f"no server is running on {tmp_path}" in said, "login" in said) == (True, False)
+
+
 def test_restore_sets_data_aside_only_on_request_and_never_under_a_server(
     server, sound, run, tmp_path
 ):
@@ -188,6 +243,24 @@ def test_damage_on_the_server_is_reported_and_displaces_no_sound_backup(run, tmp
     assert files_in(data) == {}
     salvaged = run("restore", damaged, "--data", data, "--salvage")
     assert (salvaged.exit_code, "corrupt_object" in salvaged.stderr) == (0, True)
+
+
+def test_a_lost_repository_and_a_rotten_page_do_not_cost_the_rest_its_copy(sound, run, tmp_path):
+    data, rescued = tmp_path / "data", tmp_path / "rescued"
+    assert run("restore", sound, "--data", data).exit_code == 0
+    shutil.rmtree(data / "repos/1.git")
+    with closing(apsw.Connection(str(data / "signalbox.db"))) as db:
+        page = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'tags'").get
+        start = (page - 1) * db.pragma("page_size")
+    with server_process(tmp_path, data=data):
+        with (data / "signalbox.db").open("r+b") as file:
+            file.seek(start)
+            file.write(b"rot")
+        said = refusal(run("backup", tmp_path / "b", "--data", data))
+    assert "the server's data is damaged" in said
+    assert "the database's record of acme/shop: database disk image is malformed" in said
+    salvaged = run("restore", tmp_path / "b.damaged", "--data", rescued, "--salvage")
+    assert "Restored 2 rooms" in salvaged.stdout
 
 
 def test_the_host_takes_backups_with_the_bootstrap_token_off(tmp_path):
