@@ -4,9 +4,11 @@ import faulthandler
 import gc
 import logging
 import os
+import pwd
 import resource
 import signal
 import sys
+import time
 from contextlib import suppress
 
 import trio
@@ -21,7 +23,7 @@ from edge.server.quickstart import quickstart_key, quickstart_text
 from edge.server.service_manager import ServiceManager
 from edge.server.tls import load_certificate
 from edge.server.wiring import Server, running_server
-from storage.folder import FolderError
+from storage.folder import DataFolder, FolderError
 
 log = logging.getLogger("signalbox")
 
@@ -33,6 +35,7 @@ _SPARE_DESCRIPTORS = 256
 
 def serve(settings: Settings, *, quickstart: bool) -> None:
     """Returns after SIGTERM or SIGINT. Raises one of START_ERRORS, or exits with 1 on a fault."""
+    _refuse_root_on_anothers_data(DataFolder(settings.server.data_dir))
     os.umask(0o077)
     log_to_stderr(settings.server.log_level, settings.server.log_format)
     faulthandler.enable()  # the watchdog's SIGABRT then shows where each thread was stuck
@@ -61,6 +64,8 @@ async def _serve(settings: Settings, quickstart: bool) -> None:
             trio.open_nursery() as nursery,
         ):
             log.info("listening on %s, with data in %s", server.url, settings.server.data_dir)
+            if (ends := server.services.tallies.certificate_expires) and ends < time.time():
+                log.warning("the certificate ended %s, so clients refuse it", iso(int(ends * 1000)))
             if quickstart:
                 key = await server.services.access.act(BOOTSTRAP_ADMIN, quickstart_key)
                 print(quickstart_text(server.url, key), flush=True)
@@ -80,6 +85,8 @@ async def _reload(server: Server) -> str:
     """Logs how it went, and says the same."""
     try:
         certificate = await trio.to_thread.run_sync(load_certificate, server.services.settings.tls)
+        if certificate and (refusal := certificate.why_out_of_date(time.time())):
+            raise SettingsError(f"the new one {refusal}")
     except SettingsError as error:
         log.error(outcome := f"kept the earlier certificate: {error}")
         return outcome
@@ -90,6 +97,19 @@ async def _reload(server: Server) -> str:
         outcome = "SIGHUP reloads only a TLS certificate, and other settings need a restart"
     log.info(outcome)
     return outcome
+
+
+def _refuse_root_on_anothers_data(folder: DataFolder) -> None:
+    """As when the service's command is tried with sudo. It could not use what root then wrote."""
+    if os.geteuid() == 0 and folder.database.exists() and (uid := folder.database.stat().st_uid):
+        try:
+            user = pwd.getpwuid(uid).pw_name
+        except KeyError:
+            user = f"user {uid}"
+        raise FolderError(
+            f"the data in {folder.path} belongs to {user}, who could not use what root wrote "
+            "there. Run the server as that user"
+        )
 
 
 def _allow_descriptors(needed: int) -> None:

@@ -199,3 +199,12 @@ async def test_a_failed_writer_ends_the_server(tmp_path, clock, monkeypatch):
     with pytest.raises(ExceptionGroup) as ended:
         await serve_and_write()
     assert ended.group_contains(apsw.CorruptError)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_root_does_not_serve_another_users_data(tmp_path):
+    (database := tmp_path / "signalbox.db").touch()
+    os.chown(database, 1234, 1234)
+    ended = run_signalbox(tmp_path, "serve", "--data", tmp_path, "--bind", "127.0.0.1:0")
+    assert (ended.returncode, "Run the server as that user" in ended.stderr) == (1, True)
+    assert list(tmp_path.iterdir()) == [database]

@@ -6,16 +6,19 @@ import socket
 import ssl
 import time
 from contextlib import AsyncExitStack, suppress
+from datetime import UTC, datetime
 
 import httpx
 import pytest
 import trio
-from cryptography.hazmat.primitives import serialization
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 
 from config.loader import SettingsError
 from config.settings import TlsSettings
 from edge.server.stack import STALL_SECONDS
 from edge.server.tls import load_certificate
+from tests.support.process import server_process
 from tests.support.server import answer_of, bearer, serving
 from tests.support.time import eventually
 from tests.support.tls import Issued, tls_server
@@ -46,12 +49,27 @@ def wait_for_log(server, text):
         time.sleep(0.01)
 
 
+def redate(issued, first_year, last_year):
+    key = serialization.load_pem_private_key(issued.key.read_bytes(), None)
+    name = x509.Name.from_rfc4514_string("CN=redated")
+    dates = (datetime(year, 1, 1, tzinfo=UTC) for year in (first_year, last_year))
+    signed = x509.CertificateBuilder(name, name, key.public_key(), 1, *dates).sign(
+        key, hashes.SHA256()
+    )
+    issued.certificate.write_bytes(signed.public_bytes(serialization.Encoding.PEM))
+
+
 def test_sighup_changes_the_certificate_and_drops_no_stream(tmp_path):
     with tls_server(tmp_path) as server, server.issued.client(server.url) as early:
         key = answer_of(early.post("/rooms", json={"label": "a"}, headers=server.admin))["room"]
         with early.stream("GET", "/api/v1/stream", headers=bearer(key)) as stream:
             frames = (json.loads(line[5:]) for line in stream.iter_lines() if line[:5] == "data:")
             assert next(frames)["type"] == "hello"
+
+            for years, fault in {(2001, 2002): "ended 2002", (2998, 2999): "is not valid"}.items():
+                redate(server.issued, *years)
+                server.popen.send_signal(signal.SIGHUP)
+                wait_for_log(server, f"ERROR kept the earlier certificate: the new one {fault}")
 
             renewed = Issued(tmp_path)
             good_key = renewed.key.read_bytes()
@@ -75,6 +93,18 @@ def test_sighup_changes_the_certificate_and_drops_no_stream(tmp_path):
         assert server.popen.wait(5) == 0
 
 
+def test_a_server_starts_on_a_certificate_that_has_ended_and_says_so(issued, tmp_path):
+    redate(issued, 2001, 2002)
+    with server_process(tmp_path, **issued.variables) as server:
+        wait_for_log(server, "WARNING the certificate ended 2002-01-01")
+
+
+def followed_by_the_ca(join):
+    return lambda files: files.certificate.write_text(
+        join(files.certificate.read_text(), files.ca.read_text())
+    )
+
+
 def with_passphrase(issued):
     key = serialization.load_pem_private_key(issued.key.read_bytes(), None)
     forms = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
@@ -92,6 +122,11 @@ def with_the_ca_first(issued):
         (lambda files: files.certificate.write_bytes(b"0\x82"), "certificate.pem .* no PEM cert"),
         (lambda files: files.key.write_text(files.ca.read_text()), "key.pem holds no PEM private"),
         (lambda files: files.key.write_text(files.key.read_text()[60:]), "a file is damaged"),
+        (followed_by_the_ca(lambda own, ca: own.strip() + ca), r"pem, line \d+: .* of their own"),
+        (followed_by_the_ca(lambda own, ca: f"{own}  {ca}"), r"pem, line \d+: .* no indent"),
+        (followed_by_the_ca(lambda own, ca: own + ca[1:]), r"pem, line \d+: .* five dashes"),
+        (followed_by_the_ca(lambda own, ca: f"{own}\n\ufeff{ca}"), r"line \d+: .* byte order"),
+        (followed_by_the_ca(lambda own, ca: own + ca[:200]), "a file is cut short"),
         (with_passphrase, "key.pem has a passphrase"),
         (with_the_ca_first, "not the key of the first certificate"),
     ],
@@ -105,7 +140,7 @@ def test_a_mistake_in_the_files_is_named(issued, spoil, message):
 @pytest.mark.parametrize("start", ["", "\ufeff", "Bag Attributes\n    friendlyName: signalbox\n"])
 def test_one_file_may_hold_both_as_other_tools_save_it(issued, start):
     own = issued.certificate.read_text()
-    both = start + own + issued.ca.read_text() + issued.key.read_text()
+    both = start + start.join([own, issued.ca.read_text(), issued.key.read_text()])
     issued.certificate.write_bytes(both.replace("\n", "\r\n").encode())
     assert load_certificate(TlsSettings(certificate=issued.certificate)).pem == own
 
