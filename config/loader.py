@@ -17,6 +17,7 @@ SECRETS = "secrets.toml"
 
 _PREFIX = "SIGNALBOX_"
 _FLAGS = {"--bind": "server.bind", "--data": "server.data_dir"}
+_PATH_KEYS = ("data_dir", "certificate", "key", "ca_file")
 # These have names of their own too, which SIGNALBOX_<SECTION>__<KEY> overrides.
 _OTHER_VARIABLES = {
     "SIGNALBOX_BOOTSTRAP_TOKEN": "accounts.bootstrap_token",
@@ -56,9 +57,9 @@ def load_settings(
     secrets = _secrets_file(file, environ)
     if secrets and only and not os.access(secrets, os.R_OK):
         secrets = None
+    in_files = (entry for path in (file, secrets) if path for entry in _file_entries(path))
     entries = [
-        *(_file_entries(file) if file else ()),
-        *(_file_entries(secrets) if secrets else ()),
+        *(_beside(file, entry) if file else entry for entry in in_files),
         *_environment_entries(environ),
         *(_Entry(_FLAGS[flag], value, flag) for flag, value in flags.items() if value is not None),
     ]
@@ -100,6 +101,14 @@ def _file_entries(file: Path) -> Iterator[_Entry]:
             yield from (_Entry(f"{name}.{key}", value, str(file)) for key, value in section.items())
         else:
             yield _Entry(name, section, str(file))
+
+
+def _beside(file: Path, entry: _Entry) -> _Entry:
+    """A relative path must mean the same to systemd, which starts in /, and to each command."""
+    is_path = entry.key.partition(".")[2] in _PATH_KEYS and isinstance(entry.value, str)
+    if is_path and (path := str(entry.value).strip()) and not path.startswith("~"):
+        return entry._replace(value=str(file.absolute().parent / path))
+    return entry
 
 
 def _environment_entries(environ: Mapping[str, str]) -> Iterator[_Entry]:

@@ -6,6 +6,7 @@ import pytest
 import config
 from config.loader import SettingsError, load_settings, setting_keys
 from config.settings import Settings
+from tests.support.oidc.certificates import write_certificates
 
 SHIPPED = Path(config.__file__).with_name("signalbox.toml")
 
@@ -131,3 +132,18 @@ def test_the_shipped_file_explains_every_setting_and_shows_its_default(load, mon
     for key in setting_keys():
         section, name = key.split(".")
         assert re.search(rf"(?m)^# .+\n(#\w+ = .*\n)*#{name} = ", sections[section]), key
+
+
+def test_a_relative_path_in_the_file_is_beside_the_file(tmp_path, monkeypatch):
+    (folder := tmp_path / "etc").mkdir()
+    ca, _ = write_certificates(folder)
+    (folder / "signalbox.toml").write_text(
+        '[server]\ndata_dir = "data "\n[tls]\ncertificate = "tls/a.pem"\nkey = "/a.key"\n'
+        '[telemetry]\nca_file = "ca.pem"\n[github]\nca_file = ""'
+    )
+    monkeypatch.chdir(tmp_path)
+    settings = load_settings(Path("etc/signalbox.toml"), {}, {})
+    assert (settings.server.data_dir, settings.telemetry.ca_file) == (folder / "data", str(ca))
+    assert (settings.tls.certificate, settings.tls.key) == (folder / "tls/a.pem", Path("/a.key"))
+    typed = load_settings(Path("etc/signalbox.toml"), {}, {"--data": "here"})
+    assert typed.server.data_dir == Path("here")
