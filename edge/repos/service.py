@@ -4,7 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import outcome
 import trio
@@ -23,6 +23,9 @@ from storage.git import quarantine, refs
 from storage.git.store import GitStore
 from storage.repo_audit import Entry
 from storage.repos import Repo
+
+if TYPE_CHECKING:
+    from edge.repos.candidates import Candidate
 
 T = TypeVar("T")
 log = logging.getLogger("signalbox.repos")
@@ -53,6 +56,8 @@ class Repos:
         self.object_locks: defaultdict[int, SharedLock] = defaultdict(SharedLock)
         # Set, and replaced, whenever a job may have become claimable.
         self.job_queued = trio.Event()
+        # What the driven queue last made of each entry that waits, by repository and stream.
+        self.candidates: dict[tuple[int, str], dict[int, Candidate]] = {}
         self.is_stopping = False
         self._nursery = nursery
         self._in_flight = 0
