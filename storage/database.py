@@ -1,5 +1,6 @@
 """The database's connections: one writer, one reader for the event loop, and a few for threads."""
 
+import shutil
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
@@ -82,7 +83,10 @@ async def open_database(path: Path, clock: Callable[[], int]) -> AsyncIterator[D
                 for _ in range(1 + _READ_THREADS)
             ]
         except (apsw.Error, OSError) as error:
-            raise FolderError(f"cannot open {path}: {error}") from error
+            # SQLite calls it an I/O error when there is no room for its shared memory.
+            is_full = shutil.disk_usage(path.parent).free < 2**20
+            cause = f"{error}. Its disk is full" if is_full else error
+            raise FolderError(f"cannot open {path}: {cause}") from error
         yield Database(Writer(db, clock), inline, pool)
 
 

@@ -24,6 +24,8 @@ def server_address(url: str) -> str:
 
     Raises ValueError, saying what a URL should look like.
     """
+    if len(url.split()) > 1:
+        raise ValueError("a server's URL has no space in it, and no comment after it")
     parts = urlsplit(url.strip())
     if parts.scheme not in _DEFAULT_PORTS or not parts.hostname or parts.username:
         raise ValueError("a server's URL looks like https://signalbox.example.com")

@@ -14,7 +14,8 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
             stream.write(content)
             stream.flush()
             os.fsync(descriptor)
-        Path(draft).chmod(mode)
+        if mode != 0o600:  # which it has already, and some shares refuse any chmod
+            Path(draft).chmod(mode)
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             owner = path.parent.stat()
             os.chown(draft, owner.st_uid, owner.st_gid)
