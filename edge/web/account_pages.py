@@ -13,7 +13,7 @@ from edge.api.routes import Call
 from edge.api.sign_in_routes import TypedPassword
 from edge.rooms import directory
 from edge.web.answers import SIGN_IN, page, redirect, set_cookie
-from edge.web.pages import Pages, Question
+from edge.web.pages import Pages, Question, Words
 from storage import accounts
 
 ROUTES = pages = Pages()
@@ -32,7 +32,7 @@ class PasswordChange(people_routes.OwnPassword):
 class TokenForm(BaseModel):
     name: str = ""
     read_only: bool = False
-    repos: str = ""
+    repos: Words = []
     days: int | None = None
 
 
@@ -88,7 +88,7 @@ async def create_token(call: Call) -> Response:
     fields = {
         "name": form.name,
         "scopes": ["read"] if form.read_only else ["read", "write"],
-        "repos": form.repos.replace(",", " ").split() or None,
+        "repos": form.repos or None,
         "expires_in_days": form.days,
     }
     wanted = from_body(NewToken, fields)

@@ -1,4 +1,4 @@
-"""Administration: people, roles, credentials, rooms and policies, and the audit log."""
+"""Administration: people, roles, rooms and policies, and the audit log."""
 
 from pydantic import BaseModel
 from quart import Response
@@ -7,12 +7,11 @@ from edge.access import membership, patterns
 from edge.access.admission import Need
 from edge.access.permissions import ROLES
 from edge.access.roles import MANAGE
-from edge.access.scoped_tokens import EVERYONE
 from edge.api import people_routes
 from edge.api.audit_pages import AuditQuery, audit_page
 from edge.api.people_routes import NewPassword, NewUser
 from edge.api.routes import Call
-from edge.common.identities import identity_of
+from edge.common.identities import USER, identity_of
 from edge.rooms import directory
 from edge.web.answers import page, redirect
 from edge.web.home_page import More
@@ -33,15 +32,11 @@ class Binding(BaseModel):
         return {"subject": subject, "role": self.role, "repo": self.repo.strip()}
 
 
-class Whose(BaseModel):
-    subject: str = "its holder"
-
-
 def _runs_the_server(call: Call) -> bool:
     return call.principal.authority.can(MANAGE, patterns.EVERYTHING)
 
 
-def _admin_page(call: Call, name: str, **values: object) -> Response:
+def admin_page(call: Call, name: str, **values: object) -> Response:
     return page(call, f"admin/{name}.html", runs_the_server=_runs_the_server(call), **values)
 
 
@@ -58,7 +53,7 @@ async def people(call: Call) -> Response:
     for binding in bindings:
         held.setdefault(binding.subject, []).append(binding)
     passwords = call.services.settings.accounts.passwords
-    return _admin_page(call, "people", people=everyone, held=held, passwords=passwords)
+    return admin_page(call, "people", people=everyone, held=held, passwords=passwords)
 
 
 @pages.form("/admin/people", Need.SERVER_ADMIN, NewUser, on=people)
@@ -99,13 +94,19 @@ async def set_password(call: Call) -> Response:
 @pages.view("/admin/roles", Need.IDENTITY)
 async def roles(call: Call) -> Response:
     listed = await operate(call, "Admin.ListRoles")
-    return _admin_page(call, "roles", listed=listed, roles=ROLES, can=call.principal.authority.can)
+    return admin_page(call, "roles", listed=listed, roles=ROLES, can=call.principal.authority.can)
 
 
 @pages.form("/admin/roles", Need.IDENTITY, Binding, on=roles)
 async def grant_role(call: Call) -> str:
     made = await operate(call, "Admin.GrantRole", **call.input.as_request())
-    return f"{made.subject} has the {made.role} role on {made.repo}."
+    said = f"{made.subject} has the {made.role} role on {made.repo}."
+    login = made.subject.removeprefix(USER)
+    is_one_person = login != made.subject and patterns.is_literal(login)
+    # It may be granted ahead of a first sign-in, but is more often a slip of the keys.
+    if is_one_person and not accounts.by_login(call.services.database.inline, login):
+        said += " No account has that name yet."
+    return said
 
 
 def _before_revoking_role(call: Call) -> Question:
@@ -120,41 +121,12 @@ async def revoke_role(call: Call) -> str:
     return "The role is revoked."
 
 
-@pages.view("/admin/credentials", Need.IDENTITY)
-async def credentials(call: Call) -> Response:
-    minted = await operate(call, "Admin.ListCredentials", subject=EVERYONE)
-    manages = call.principal.authority.can_somewhere(MANAGE)
-    keys = (await operate(call, "Admin.ListServiceKeys")).keys if manages else []
-    return _admin_page(call, "credentials", minted=minted, service_keys=keys)
-
-
-def _before_revoking(call: Call) -> Question:
-    consequence = f"It stops working for {call.input.subject}, as does every token made from it."
-    return Question("Revoke this credential?", consequence, "Revoke credential")
-
-
-@pages.form(
-    "/admin/credentials/<id>/revoke", Need.IDENTITY, Whose, on=credentials, asks=_before_revoking
-)
-async def revoke_credential(call: Call) -> str:
-    await operate(call, "Admin.RevokeCredential", credential_id=call.path_values["id"])
-    return "The credential is revoked."
-
-
-@pages.form(
-    "/admin/service-keys/<id>/revoke", Need.IDENTITY, Whose, on=credentials, asks=_before_revoking
-)
-async def revoke_service_key(call: Call) -> str:
-    await operate(call, "Admin.RevokeServiceKey", key_id=call.path_values["id"])
-    return "The key is revoked."
-
-
 @pages.view("/admin/places", Need.IDENTITY, More)
 async def places(call: Call) -> Response:
     viewer = call.principal
     rooms = await call.services.database.read(lambda db: directory.rooms_of(db, viewer))
     listed = await operate(call, "Repository.List", page_token=call.input.after)
-    return _admin_page(
+    return admin_page(
         call,
         "places",
         rooms=[room for room in rooms if membership.administers(viewer, room)],
@@ -165,4 +137,4 @@ async def places(call: Call) -> Response:
 
 @pages.view("/admin/audit-log", Need.SERVER_ADMIN, AuditQuery)
 async def audit_log(call: Call) -> Response:
-    return _admin_page(call, "audit", log=await audit_page(call, None))
+    return admin_page(call, "audit", log=await audit_page(call, None))

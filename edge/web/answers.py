@@ -13,7 +13,7 @@ from edge.core.errors import Code, Refusal
 from edge.web.assets import takes_gzip
 from edge.web.templating import render
 
-HOME, SIGN_IN = "/", "/login"
+HOME, SIGN_IN, SIGN_OUT = "/", "/login", "/logout"
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -28,6 +28,7 @@ _HEADERS = {
 _NOTICE_COOKIE = "signalbox_notice"
 _NOTICE_SECONDS, _LONGEST_NOTICE = 30, 300
 _WORTH_COMPRESSING_BYTES = 8192
+_ORIGIN = re.compile(r"\Ahttps?://[^/]*")
 # Browsers read `//host` and `/\host` as another site, and skip tabs and line breaks on the way.
 _OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]{0,2000}")
 
@@ -71,10 +72,10 @@ def redirect(call: Call, location: str, notice: str = "") -> Response:
 
 def error_page(call: Call, refusal: Refusal, request_id: str) -> Response:
     if refusal.code in (Code.signed_out, Code.reauth):
-        wanted = _asked_for(call)
-        return redirect(
-            call, SIGN_IN + ("" if wanted == HOME else f"?{urlencode({'next': wanted})}")
-        )
+        query = {} if (wanted := _asked_for(call)) == HOME else {"next": wanted}
+        if call.route.method != "GET" and call.route.path != SIGN_OUT:
+            query["unsent"] = "yes"
+        return redirect(call, SIGN_IN + (f"?{urlencode(query)}" if query else ""))
     call.problem = None
     return page(call, "error.html", refusal.code.status, refusal=refusal, request_id=request_id)
 
@@ -95,6 +96,6 @@ def _asked_for(call: Call) -> str:
     """A form cannot be sent again after a sign-in, so its page stands for it."""
     request = call.request
     if call.route.method != "GET":
-        return own_address(request.headers.get("Referer", "").removeprefix(call.server_url))
+        return own_address(_ORIGIN.sub("", request.headers.get("Referer", "")))
     query = request.query_string.decode("latin-1")
     return own_address(quote(request.path) + (query and f"?{query}"))

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 from quart import Response
 
 from edge.access.admission import Need
@@ -18,6 +18,8 @@ View = Callable[[Call], Awaitable[Response]]
 V = TypeVar("V", bound=View)
 # Gives a response, or a sentence to show on the page that the form was on.
 Action = Callable[[Call], Awaitable[Response | str]]
+# A list in one field, typed with commas or spaces. A comma inside `{a,b}` belongs to its pattern.
+Words = Annotated[list[str], BeforeValidator(re.compile(r"(?:\{[^{}\s]*\}|[^\s,])+").findall)]
 
 _PLACEHOLDER = re.compile(r"<(?:\w+:)?(\w+)>")
 

@@ -18,7 +18,7 @@ from edge.common import tokens
 from edge.common.cleaning import scrub_line
 from edge.common.times import SECOND
 from edge.core.errors import Code, Refusal
-from edge.web.answers import HOME, SIGN_IN, own_address, page, redirect, set_cookie
+from edge.web.answers import HOME, SIGN_IN, SIGN_OUT, own_address, page, redirect, set_cookie
 from edge.web.pages import Pages
 from storage import accounts
 
@@ -32,6 +32,10 @@ _Typed = Annotated[str, Field(max_length=200)]
 
 class Onward(BaseModel):
     next: Annotated[str, AfterValidator(own_address)] = HOME
+
+
+class Arrival(Onward):
+    unsent: bool = False  # a form came after its sign-in had ended
 
 
 class PasswordForm(Onward):
@@ -50,9 +54,11 @@ class Callback(BaseModel):
     error: str = ""
 
 
-@pages.view(SIGN_IN, Need.NOTHING, Onward)
+@pages.view(SIGN_IN, Need.NOTHING, Arrival)
 async def sign_in_form(call: Call) -> Response:
     services = call.services
+    if call.principal.kind == "browser" and not call.problem:  # such as in another tab
+        return redirect(call, call.input.next)
     return page(
         call,
         "sign_in.html",
@@ -60,17 +66,19 @@ async def sign_in_form(call: Call) -> Response:
         passwords=services.settings.accounts.passwords,
         providers=list(services.access.providers.values()),
         next=own_address(call.body.get("next", call.input.next)),
+        unsent=call.input.unsent,
     )
 
 
 @pages.form(SIGN_IN, Need.NOTHING, PasswordForm, on=sign_in_form)
 async def sign_in(call: Call) -> Response:
+    _require_a_place_for_the_cookie(call)
     form, origin = call.input, Origin("browser", call.address)
     signed_in = await call.services.access.sign_in_with_password(form.login, form.password, origin)
     return _welcome(call, signed_in, form.next)
 
 
-@pages.form("/logout", Need.BROWSER, on=sign_in_form)
+@pages.form(SIGN_OUT, Need.BROWSER, on=sign_in_form)
 async def sign_out(call: Call) -> Response:
     await call.act(sessions.sign_out)
     return set_cookie(call, redirect(call, SIGN_IN, "You are signed out."), SESSION_COOKIE, "", 0)
@@ -111,6 +119,15 @@ async def decide_code(call: Call) -> Response:
     approve = call.input.decision == "approve"
     call.services.access.login_codes.decide(call.input.code, call.principal, approve=approve)
     return page(call, "decided.html", approved=approve)
+
+
+def _require_a_place_for_the_cookie(call: Call) -> None:
+    """A browser drops a Secure cookie in silence, where it would not send Sec-Fetch-Site."""
+    headers = call.request.headers
+    is_plain = headers.get("Origin", "").startswith("http:") and "Sec-Fetch-Site" not in headers
+    if is_plain and call.server_url.startswith("https:"):
+        message = f"A sign-in is kept only over HTTPS. Open {call.server_url} and sign in there."
+        raise Refusal(Code.failed_precondition, message)
 
 
 def _provider_and_flow(call: Call, secret: str) -> tuple[Provider, Flow]:

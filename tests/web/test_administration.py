@@ -1,3 +1,5 @@
+from edge.access.permissions import ROLES
+from edge.common.times import MINUTE
 from tests.support.agwp import REPO, HttpClient
 from tests.support.browser import expect
 from tests.support.people import as_admin, try_password
@@ -46,12 +48,24 @@ async def test_credentials_and_service_keys(api, as_alice, shop):
     await tab.shows("signalbox key enrol")
     await tab.check("credentials-empty")
     admin, scope = HttpClient(api, ADMIN_TOKEN), {"repos": [REPO]}
-    minted = await admin("Admin.MintCredential", subject="agent:indexer", scope=scope)
+    await admin("Admin.GrantRole", subject="agent:indexer", role="writer", repo=REPO)
     await admin("Admin.EnrolServiceKey", subject="service:ci", public_key=PUBLIC_KEY, scope=scope)
-    await tab.reload()
+    await tab.get_by_label("Lasts").select_option("15 minutes")
+    await tab.get_by_label("May do").select_option("Only read")
+    wanted = {"For": " agent:indexer", "Repositories": "Acme/Shop, acme/{a,b}", "Streams": "main"}
+    await tab.submit("Mint credential", wanted)
+    token = await tab.locator(".secret pre").first.text_content()
+    assert (await admin.using(token)("Repository.List"))["repos"] == []
+    [minted] = (await admin("Admin.ListCredentials", subject="*"))["credentials"]
+    assert minted["expires_at_ms"] - minted["created_at_ms"] == 15 * MINUTE
+    reach = [minted["scope"][name] for name in ("repos", "streams", "operations")]
+    assert reach == [[REPO, "acme/{a,b}"], ["main"], sorted(ROLES["reader"])]
     await tab.check("credentials")
+    # Playwright turns off the cache behind the Back button. This is how a page enters it.
+    await tab.evaluate("dispatchEvent(new PageTransitionEvent('pagehide', {persisted: true}))")
+    assert token not in await tab.content() + tab.url
     await tab.confirm("Revoke the credential of agent:indexer", "Revoke credential")
-    assert (await api.http.get("/v1/whoami", headers=bearer(minted["token"]))).status_code == 401
+    assert (await api.http.get("/v1/whoami", headers=bearer(token))).status_code == 401
     await tab.confirm("Revoke the key of service:ci", "Revoke credential")
     assert (await admin("Admin.ListServiceKeys"))["keys"] == []
 
@@ -111,3 +125,18 @@ async def test_reconnecting_erasing_and_deleting_a_room(api, as_alice, shop):
     await tab.check("error")
     await tab.goto(f"/r/{shop.ref}/audit")
     await tab.shows("room.delete")
+
+
+async def test_a_double_click_sends_a_form_once(api, as_alice):
+    tab = await as_alice.open("/")
+    await tab.get_by_text("New room").click()
+    await tab.get_by_label("Name").fill("Shop")
+    were_stopped = await tab.button("Create room").evaluate("""(button) => {
+        const stopped = [];
+        addEventListener("submit", (event) => stopped.push(event.defaultPrevented));
+        button.click();
+        button.click();
+        return stopped;
+    }""")
+    await tab.shows("Copy it now.")
+    assert (were_stopped, api.count("rooms")) == ([False, True], 1)

@@ -70,7 +70,9 @@ async def test_no_form_can_be_sent_from_another_site(api, shop, header):
 async def test_odd_input_is_never_a_fault_of_the_server(api, shop, text):
     browser = await signed_in(api, "alice")
     names = "name repos days login password subject role repo label developer scope grace_minutes"
-    fields = dict.fromkeys([*names.split(), "outcome", "url", "code", "next"], text)
+    fields = dict.fromkeys(
+        [*names.split(), "outcome", "url", "code", "next", "seconds", "streams"], text
+    )
     query = "&".join(f"{name}={text[:40]}" for name in ("path", "after", "before", "minutes"))
     for route in PAGES:
         if route.path != "/r/<ref>/stream":
@@ -117,8 +119,56 @@ async def test_signing_in_leads_back_but_never_elsewhere(api, wanted, reached):
 
 
 async def test_a_form_sent_after_the_sign_in_ran_out_leads_back_to_its_page(api):
-    response = await api.http.post("/keys/x/revoke", headers={"Referer": f"{api.url}/keys"})
-    assert response.headers["location"] == "/login?next=%2Fkeys"
+    came_from = {"Referer": "https://another-name-for-it.test/keys"}
+    sign_in = (await api.http.post("/keys/x/revoke", headers=came_from)).headers["location"]
+    assert sign_in == "/login?next=%2Fkeys&unsent=yes"
+    assert "what you just sent was not done" in alert_in(await api.http.get(sign_in))
+    assert (await api.http.post("/logout")).headers["location"] == "/login"
+    in_another_tab = await signed_in(api, "alice")
+    assert (await in_another_tab.request("GET", sign_in)).headers["location"] == "/keys"
+
+
+@pytest.mark.settings(server={"public_url": "https://box.test"})
+async def test_a_sign_in_that_the_browser_would_drop_says_where_to_go(api):
+    await add_person(api, "alice")
+    form, past_the_proxy = {"login": "alice", "password": PASSWORD}, {"Origin": api.url}
+    refused = await Browser(api).request("POST", "/login", past_the_proxy, **form)
+    assert "Open https://box.test and sign in there." in alert_in(refused)
+    for headers in ({"Origin": "https://box.test"}, past_the_proxy | {"Sec-Fetch-Site": "none"}):
+        assert (await Browser(api).request("POST", "/login", headers, **form)).status_code == 303
+
+
+async def test_minting_gives_no_more_than_the_minter_may(api):
+    dele, address = await signed_in(api, "dele", "delegator", "acme/*"), "/admin/credentials"
+    for form, status, said in [
+        ({"subject": "Boss", "repos": "acme/shop"}, 403, "Minting for another needs"),
+        ({"subject": "agent:bot"}, 403, "on every repository of the scope"),
+        ({"subject": "agent:bot", "repos": "acme/shop", "like": "runner"}, 403, "minter"),
+        ({"like": "admin"}, 400, "like: input should be"),
+        ({"subject": "agent:bot", "repos": "acme/a,acme/b"}, 200, "agent:bot has no role"),
+        ({}, 200, "The new credential of user:dele"),
+    ]:
+        answer = await dele.request("POST", address, description="x", **form)
+        assert (answer.status_code, said in answer.text) == (status, True), form
+        assert ("agt_" in answer.text, answer.headers["Cache-Control"]) == (
+            status == 200,
+            "no-store",
+        )
+    assert "agt_" not in (await dele.request("GET", address)).text
+
+
+async def test_a_role_for_a_name_without_an_account_says_so(api):
+    alice = await signed_in(api, "alice")
+    for subject, is_unknown in {
+        "Alice": False,
+        "alcie": True,
+        "*": False,
+        "agent:a": False,
+    }.items():
+        await alice.request("POST", "/admin/roles", subject=subject, role="reader", repo="a/b")
+        shown = (await alice.request("GET", "/admin/roles")).text
+        assert "has the reader role on a/b." in shown
+        assert ("No account has that name yet." in shown) == is_unknown
 
 
 async def test_the_policy_allows_nothing_inline_and_assets_are_kept_for_good(api):

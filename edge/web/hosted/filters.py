@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from edge.common.identities import principal_of
-from edge.web.hosted.obstacles import plain_outcome
+from edge.web.hosted.obstacles import plain_advice, plain_outcome
 
 _EMAIL = re.compile(r" <[^<>]*>\Z")
 
@@ -30,6 +30,7 @@ def _pairs(details: str) -> list[tuple[str, str]]:
 FILTERS: dict[str, Callable[..., Any]] = {
     "size": _size,
     "pairs": _pairs,
+    "plain_advice": plain_advice,
     "plain_outcome": plain_outcome,
     "principal": principal_of,
     "short": lambda changeset: changeset[:10],

@@ -1,7 +1,7 @@
 """What keeps a proposal from landing, in words for the person who could do something about it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -16,6 +16,10 @@ Rules = Mapping[str, Any]
 # This one is about whoever is looking, and does not hold the proposal back for others.
 NOT_THE_VIEWER = "actor_not_allowed"
 _WHY_A_PASS_IS_IGNORED = "The latest pass"
+_HELD_BY_ANOTHER = "held_by_other"
+_TAG = re.compile(r"\A\[AgentMash: [A-Z ]+\] ")
+# People's own words stand between quotes, and may hold full stops.
+_SENTENCE = re.compile(r'(?=\S)(?:"[^"]*"|[^"])+?(?:\.(?= )|\Z)')
 # The parts of a queue's outcome that are there for programs.
 _FOR_PROGRAMS = re.compile(
     r"\A(?:blocked|denied|failed|invalid): | \([a-z_]+\)| since \S+Z| on tree [0-9a-f]{40}"
@@ -27,6 +31,7 @@ class Obstacle(NamedTuple):
     remedy: str
     is_final: bool = False  # waiting will not lift it
     section: str = ""  # the part of the page that says more
+    is_own_lease: bool = False  # its fencing token lifts it
 
 
 def obstacles_of(preview: pb.Preparation, rules: Rules, stream: str) -> list[Obstacle]:
@@ -38,6 +43,22 @@ def obstacles_of(preview: pb.Preparation, rules: Rules, stream: str) -> list[Obs
         remedy = f"The author must merge {stream} into the change, and update the proposal."
         found.append(Obstacle(f"{files} with {stream}", remedy, True, "conflicts"))
     return sorted(found, key=lambda obstacle: not obstacle.is_final)
+
+
+def tokens_wanted(preview: pb.Preparation, leases: Iterable[pb.Lease]) -> set[int]:
+    """The fencing tokens of the author's own leases that hold it back."""
+    details = (orjson.loads(one.detail_json) for one in preview.blockers if one.code == "lease")
+    own = {(one["holder"], one["scope"]) for one in details if one["reason"] != _HELD_BY_ANOTHER}
+    return {one.fencing_token for one in leases if one.exclusive and (one.holder, one.scope) in own}
+
+
+def plain_advice(text: str) -> str:
+    """Who did what, without the instructions that the room gives to an agent."""
+    paragraphs = (_SENTENCE.findall(_TAG.sub("", each)) for each in text.split("\n\n"))
+    return "\n".join(
+        " ".join([*sentences[:1], *(one for one in sentences[1:] if one.startswith("Also "))])
+        for sentences in paragraphs
+    )
 
 
 def plain_outcome(outcome: str) -> str:
@@ -69,7 +90,7 @@ def _in_words(blocker: pb.Blocker, rules: Rules) -> Obstacle:
             remedy = f"The policy takes changes only from {_either(rules['allowed_authors'])}."
             return Obstacle(f"Changes by {detail['author']} may not land here", remedy, True)
         case "lease":
-            return _lease(principal_of(detail["holder"]), detail["scope"], detail["reason"])
+            return _lease(detail["holder"], detail["scope"], detail["reason"])
     return Obstacle("The policy holds it back", blocker.message)
 
 
@@ -87,11 +108,12 @@ def _approvals(scope: str, required: int, have: int, rules: Rules) -> Obstacle:
 
 
 def _lease(holder: str, scope: str, reason: str) -> Obstacle:
-    if reason == "held_by_other":
+    if reason == _HELD_BY_ANOTHER:
         remedy = "The change touches those paths, so it waits until the lease ends."
-        return Obstacle(f"{holder} holds an exclusive lease on {scope}", remedy)
-    remedy = "The author can release it, or queue or land the change with its fencing token."
-    return Obstacle(f"The author holds an exclusive lease on {scope}", remedy)
+        return Obstacle(f"{principal_of(holder)} holds an exclusive lease on {scope}", remedy)
+    remedy = f"{holder} may still be at work there. Until the lease ends, the change lands only "
+    remedy += "with its fencing token, which the author or an integrator sends."
+    return Obstacle(f"The author holds an exclusive lease on {scope}", remedy, is_own_lease=True)
 
 
 def _either(names: Sequence[str], most: int = 5) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from edge.access.admission import Need
 from edge.api.routes import Call
@@ -26,6 +26,13 @@ class AtHead(BaseModel):
     head: Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
 
 
+class Landing(AtHead):
+    # Those of the leases that the page showed, so one that was taken since still holds it back.
+    tokens: Annotated[
+        list[Annotated[int, Field(ge=0, lt=2**63)]], BeforeValidator(lambda text: text.split())
+    ] = []
+
+
 class Review(AtHead):
     decision: Literal["approve", "request_changes", "comment"]
     body: str = ""
@@ -40,7 +47,7 @@ def _form(name: str, takes: type[BaseModel] | None, **options: Any) -> Callable[
     return pages.form(f"{PROPOSAL}/{name}", Need.IDENTITY, takes, on=show_proposal, **options)
 
 
-async def _at_head(call: Call, operation: str, **fields: str) -> Any:
+async def _at_head(call: Call, operation: str, **fields: object) -> Any:
     try:
         return await Visit(call)(operation, expected_head=call.input.head, **fields)
     except Refusal as refusal:
@@ -59,9 +66,14 @@ async def review(call: Call) -> str:
     return _REVIEWED[decision].format(call.input.head[:10])
 
 
-@_form("land", AtHead)
+async def _to_land(call: Call, operation: str) -> Any:
+    terms = {"proposal": call.path_values["id"], "fencing_tokens": call.input.tokens}
+    return await _at_head(call, operation, **terms)
+
+
+@_form("land", Landing)
 async def land(call: Call) -> str:
-    result = await _at_head(call, "Integration.Integrate", proposal=call.path_values["id"])
+    result = await _to_land(call, "Integration.Integrate")
     outcome = result.outcome
     if outcome.status == "integrated":
         return f"Landed as {outcome.new_head[:10]}."
@@ -70,9 +82,9 @@ async def land(call: Call) -> str:
     raise Refusal(Code.failed_precondition, f"It did not land. {cause}")
 
 
-@_form("enqueue", AtHead)
+@_form("enqueue", Landing)
 async def enqueue(call: Call) -> str:
-    await _at_head(call, "Integration.Enqueue", proposal=call.path_values["id"])
+    await _to_land(call, "Integration.Enqueue")
     return "It is in the queue."
 
 

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import orjson
 
 from edge.common.agwp import agwp_pb2 as pb
-from edge.common.identities import principal_of
+from edge.common.identities import owner_of, principal_of
+from edge.repos.fleet.agents import OPERATE
 from edge.repos.policy.identities import ANY_PERSON, is_among
+from edge.repos.queue_landing import tokens_of
 from edge.web.hosted.job_results import Report, report_of
-from edge.web.hosted.obstacles import NOT_THE_VIEWER, Obstacle, Rules, obstacles_of
+from edge.web.hosted.obstacles import NOT_THE_VIEWER, Obstacle, Rules, obstacles_of, tokens_wanted
 from edge.web.hosted.visit import Visit
+from storage import queue, repos
 
 _PAST_EVERY_EVENT = 2**63 - 1
 _OUTPUT_SHOWN = 8000  # characters; the job's own page has more
@@ -42,6 +45,8 @@ class Standing:
     may_land: bool = False
     may_close: bool = False
     why_not_counted: str = ""  # the viewer's own verdict
+    tokens: Sequence[int] = ()  # the fencing tokens that the viewer's forms send
+    queue_has_tokens: bool = False
 
     @property
     def verdicts(self) -> dict[str, pb.Review]:
@@ -89,6 +94,9 @@ async def _add_prospects(visit: Visit, standing: Standing) -> None:
     standing.queue_entry = own[-1] if own else None
     standing.place_in_queue = waiting.index(proposal.id) + 1 if proposal.id in waiting else 0
 
+    if any(obstacle.is_own_lease for obstacle in standing.obstacles):
+        await _add_tokens(visit, standing, preview)
+
     is_author = viewer == principal_of(proposal.author)
     is_barred = any(blocker.code == NOT_THE_VIEWER for blocker in preview.blockers)
     standing.may_land = visit.can("integrate.run") and not is_barred
@@ -100,6 +108,18 @@ async def _add_prospects(visit: Visit, standing: Standing) -> None:
         standing.why_not_counted = "you are its author"
     elif not is_among(viewer, approvers):
         standing.why_not_counted = "you are not one of the policy's approvers"
+
+
+async def _add_tokens(visit: Visit, standing: Standing, preview: pb.Preparation) -> None:
+    proposal, db = standing.proposal, visit.call.services.database.inline
+    wanted = tokens_wanted(preview, (await visit("Agent.ListLeases", active_only=True)).leases)
+    authors = (principal_of(proposal.author), owner_of(proposal.author))
+    if visit.call.principal.identity in authors or any(map(visit.can, (OPERATE, "integrate.run"))):
+        standing.tokens = sorted(wanted)
+    # The API does not say which tokens an entry has.
+    repo = repos.by_name(db, visit.name.lower())
+    entry = repo and queue.queued(db, repo.id, proposal.stream, proposal.id)
+    standing.queue_has_tokens = bool(entry and wanted <= tokens_of(entry))
 
 
 async def _checks(visit: Visit, preview: pb.Preparation, rules: Rules) -> list[Check]:

@@ -1,6 +1,9 @@
-// What every page does: times, copy buttons and menus.
+// What every page does: times, forms, secrets, copy buttons and menus.
 
 import { setServerTime, wordTimes } from "./times.js";
+
+// A sending that the person has stopped fires no event, so forms work again after this long.
+const SENDING_MS = 10_000;
 
 const { now, standsFor } = document.documentElement.dataset;
 setServerTime(Number(now));
@@ -9,6 +12,23 @@ setInterval(() => document.hidden || wordTimes(), 1000);
 
 // This page answers a form, which a reload must not send again.
 if (standsFor) history.replaceState(null, "", standsFor);
+
+// A double click would do the thing twice, and show only the second answer.
+const sending = (isOn) => document.body.classList.toggle("sending", isOn);
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (document.body.matches(".sending")) return event.preventDefault();
+  sending(true);
+  setTimeout(sending, SENDING_MS, false);
+});
+
+// Browsers keep even a no-store page in memory, for their Back button.
+addEventListener("pagehide", () => {
+  sending(false);
+  for (const secret of document.querySelectorAll(".secret")) {
+    Object.assign(secret, { className: "note", textContent: "The secret that was here is shown only once." });
+  }
+});
 
 // On a phone these tables stack their cells, so each needs its column's name.
 for (const cell of document.querySelectorAll(".stacks td:not(:first-child, .actions)")) {

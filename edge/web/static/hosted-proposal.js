@@ -59,6 +59,7 @@ function keepDraft(draft) {
 }
 
 async function keepFresh(address) {
+  const stale = document.getElementById("stale");
   const isInUse = (part) =>
     part.matches(":has(:is(input, button):focus)") ||
     [...part.querySelectorAll("[name=reason]")].some((input) => input.value) ||
@@ -68,8 +69,11 @@ async function keepFresh(address) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
     if (document.hidden) continue;
     const standing = document.getElementById("standing");
-    // If this fails, the next try may not; and every form is checked when it is sent.
-    const fresh = await fetchPart(address, { seq: standing.dataset.seq }).catch(() => null);
+    const fresh = await fetchPart(address, { seq: standing.dataset.seq }).catch(({ message }) => {
+      const text = `This page may be out of date. ${message}`;
+      if (stale.textContent !== text) stale.textContent = text; // or it is read aloud each time
+    });
+    stale.hidden = Boolean(fresh);
     if (!fresh || (fresh.getElementById("standing") && isInUse(standing))) continue;
     wordTimes(fresh);
     for (const part of [...fresh.children]) morph(document.getElementById(part.id), part);

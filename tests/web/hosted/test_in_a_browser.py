@@ -3,6 +3,7 @@
 from base64 import b64decode
 
 from tests.support.browser import expect
+from tests.support.people import PASSWORD
 from tests.support.time import eventually
 from tests.web.hosted.shop import CART, HOME, TAX_CHANGE, TESTS_REQUIRED
 
@@ -22,7 +23,8 @@ async def test_an_agents_change_is_checked_reviewed_and_landed(shop, alice):
     proposal = (await bot("Proposal.Create", stream="main", head=head, **about))["id"]
     await shop.vouch(bot, head, model="model-1", rationale="French orders were undercharged.")
     await bob("Proposal.Review", id=proposal, decision="comment", body="What about the US?")
-    await shop.propose({"docs/returns.md": "Free.\n"}, title="Explain returns")
+    wordy = await shop.bot("a-name-that-is-a-good-deal-wider-than-the-screen-of-any-phone")
+    await shop.propose({"docs/returns.md": "Free.\n"}, by=wordy, title="Explain_returns_" * 6)
 
     tab = await alice.open(f"{HOME}/proposals")
     await tab.check("proposals")
@@ -69,6 +71,14 @@ async def test_a_page_keeps_up_but_never_approves_a_head_that_it_did_not_show(sh
     await alice.context.clock.fast_forward(4000)
     await tab.shows("user:bob asked for changes")
     await expect(tab.link("See the policy")).to_be_focused()
+
+    alice.allow("ERR_INTERNET_DISCONNECTED")
+    await alice.context.set_offline(True)
+    await alice.context.clock.fast_forward(4000)
+    await expect(tab.locator("#stale")).to_contain_text("The server cannot be reached.")
+    await alice.context.set_offline(False)
+    await alice.context.clock.fast_forward(4000)
+    await expect(tab.locator("#stale")).to_be_hidden()
 
     await shop.push({"src/cart.py": CART.replace("1.19", "1.2")})
     await shop.update(proposal, {"src/backdoor.py": "import os\n"})
@@ -165,13 +175,22 @@ async def test_a_policy_is_mended_previewed_and_saved(shop, alice):
     await expect(editor).to_have_value(broken)
     await tab.check("policy-edit")
     assert await editor.evaluate("e => e.value.substr(e.selectionStart, 3)") == "two"
-    await tab.submit("Preview the change", {"The policy of": broken.replace(": two", ": 2")})
+    mended = broken.replace(": two", ": 2")
+    await alice.context.clear_cookies()
+    await tab.submit("Preview the change", {"The policy of": mended})
+    await tab.submit("Sign in", {"Name": "alice", "Password": PASSWORD})
+    await expect(editor).to_have_value(mended)
+    await tab.button("Discard it").click()
+    await expect(editor).to_have_value(stored)
+    await tab.submit("Preview the change", {"The policy of": mended})
     await expect(tab.locator(".code.add")).to_have_text(['"min": 2,'])
     await tab.check("policy-preview")
     await tab.submit("Save the policy")
     await tab.shows("The policy is now version 2.")
     await tab.check("policy")
     assert (await shop.rules())["approvals"]["min"] == 2
+    await tab.follow(tab.link("Edit"))
+    await expect(tab.button("Discard it")).to_be_hidden()
 
 
 async def test_a_fleet_at_work_is_shown(shop, alice):
