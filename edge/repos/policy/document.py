@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _KINDS = ("user:", "agent:", "service:", "system:")
 _IDENTITY_CHARACTERS = re.compile(r"[A-Za-z0-9._@#+:*?\[\]!{},-]+")
+_COMMAND_LINE = re.compile(r"[^/\s]*\s.*", re.DOTALL)  # only a path may hold a space
 _MOST_ENTRIES = 256
 _SHOWN = 120
 
@@ -110,6 +111,11 @@ class RunSpec(_Section):
     def _names_a_program(self) -> Self:
         if not (self.argv and self.argv[0]):
             raise ValueError("argv must start with the program to run")
+        # `npm ci && npm test` would pass without a test having run.
+        if _COMMAND_LINE.fullmatch(self.argv[0]) or {"&&", "||", "|"} & set(self.argv):
+            raise ValueError(
+                'argv gets no shell: give each word apart, or write ["sh", "-c", "COMMAND LINE"]'
+            )
         return self
 
 

@@ -16,6 +16,7 @@ _BRACKETS = re.compile(r"\[.*\]")
 # An accent is spelled one way on macOS and another elsewhere, in globs and in paths alike.
 _composed = partial(unicodedata.normalize, "NFC")
 
+_AS_ANY = "where a name really has one, write ?"
 # Each would otherwise match nothing, or not what was meant, and so silently guard nothing.
 _MISTAKES = [
     (re.compile(pattern), problem)
@@ -29,7 +30,7 @@ _MISTAKES = [
         (r"//|(?:\A|/)\.\.?(?:/|\Z)", "has an empty, `.` or `..` component"),
         (r"[^/]\*\*|\*\*[^/]", "has `**` inside a name; it stands alone, as in src/**/*.py"),
         (r"\[(?![^/]+\])", "has a `[` that is not closed"),
-        (r"(?<!\[)[{}]", "has a brace that is not closed, or braces with no comma"),
+        (r"(?<!\[)[{}]", f"has a brace that is not closed, or braces with no comma; {_AS_ANY}"),
     )
 ]
 
@@ -43,7 +44,7 @@ def problem_with(glob: str) -> str:
     if glob.count("{") > _MOST_BRACES:  # bracex recurses on each
         return f"has over {_MOST_BRACES} opening braces"
     if ", " in glob:
-        return "has a space after a comma; give each glob separately, or write {a,b}"
+        return f"has a space after a comma; give each glob separately, or write {{a,b}}; {_AS_ANY}"
     try:
         alternatives = _alternatives(glob)
     except bracex.ExpansionLimitException:

@@ -53,6 +53,8 @@ def test_what_a_glob_matches(glob, inside, outside):
         ("src/[ab", "not closed"),
         ("src/{a,b", "not closed"),
         ("*.{py}", "no comma"),
+        ("api/{id}.yaml", "where a name really has one, write ?"),
+        ("Terms, conditions.md", "where a name really has one, write ?"),
         ("{1..999999999}", "expand"),
         ("{a,b}" * 8, "expand"),
         ("{" * 500, "opening braces"),

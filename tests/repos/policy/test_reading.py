@@ -23,7 +23,7 @@ FULL = {
             "environment_digest": "sha256:1",
             "max_age_secs": 60,
             "run": {
-                "argv": ["make", "test"],
+                "argv": ["./all tests.sh", "a && b"],
                 "timeout_secs": 5,
                 "memory_mb": 1,
                 "cpu_secs": 2,
@@ -124,6 +124,8 @@ def test_nulls_and_empty_lists_are_the_defaults():
         (checking(issuers=["service:cd"]), "service:cd is not in trusted_issuers"),
         (checking(run={"argv": "make test"}), "run.argv: expected a list"),
         (checking(run={"argv": []}), "argv must start with the program"),
+        (checking(run={"argv": ["make test"]}), "argv gets no shell"),
+        (checking(run={"argv": ["npm", "ci", "&&", "npm", "test"]}), "argv gets no shell"),
         (checking(run={"argv": ["a\0"]}), "holds a NUL"),
         (checking(run={"argv": ["a"], "env": {"A=": ""}}), "holds `=`"),
         (checking(run={"argv": ["a"], "timeout_secs": 86_401}), "or equal to 86400"),
