@@ -1,6 +1,7 @@
 """`signalbox runner`."""
 
 import os
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -20,6 +21,14 @@ def _images(context: click.Context, option: click.Parameter, given: list[str]) -
             raise click.BadParameter("expected NAME=FOLDER")
         images[name] = Path(os.fsdecode(_FOLDER.convert(folder, option, context))).resolve()
     return images
+
+
+def _forget_how_it_was_started() -> None:
+    """A verdict must not depend on a umask, or on the signals that `nohup` and `&` ignore."""
+    os.umask(0o022)
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)  # unlike ignoring, this is not inherited
 
 
 @click.command()
@@ -91,7 +100,7 @@ def runner(
         layout.require_hidden([key_file, cache, home, Path(os.getenv("AGENTMASH_HOME") or home)])
         sandbox = Sandbox(layout)
         installed("git", "git")
-        os.umask(0o022)  # a checkout's modes are the same on every runner
+        _forget_how_it_was_started()
         with (
             own_folder(cache.resolve()) as folder,
             closing(Checkouts(folder, sandbox.owner)) as checkouts,

@@ -20,7 +20,7 @@ from tests.support.checking import (
     service,
 )
 from tests.support.hosting import land, propose
-from tests.support.process import server_process
+from tests.support.process import SIGNALBOX, server_process
 
 # The interpreter may be where only root can read it, so all is imported first. Like one of
 # systemd's dynamic users, this one has no home.
@@ -100,6 +100,16 @@ def test_a_stopped_runner_hands_its_job_back(admin, server, tmp_path):
         assert runner.wait(45) == 0
     assert (job()["state"], job()["error"]) == ("queued", "the runner was stopped")
     assert not list(tmp_path.glob("cache/*/scratch"))
+
+
+def test_a_check_does_not_inherit_the_signals_that_its_runner_ignores(admin, server, tmp_path):
+    ci = enrolled(admin, tmp_path, "runner")
+    require_check(admin, ci, "grep SigIgn /proc/self/status")
+    job = ask_for_check(admin, propose(admin, {"a": b"a\n"}))
+    under_nohup = "sh", "-c", 'trap "" HUP INT QUIT; exec "$@"', "sh", SIGNALBOX
+    arguments = "runner", "--key", ci.file
+    with service(tmp_path, *arguments, program=under_nohup, SIGNALBOX_URL=server.url):
+        assert eventually(lambda: job()["result"])["output"].split() == ["SigIgn:", "0" * 16]
 
 
 def test_a_check_dies_with_a_runner_that_is_killed(admin, server, tmp_path):
