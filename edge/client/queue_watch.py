@@ -2,6 +2,7 @@
 
 import logging
 import queue
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -25,6 +26,8 @@ _REST_SECONDS = 0.05  # so that a burst of events is one run
 _RUN_SECONDS = 300  # the server goes on with a longer run, and is asked again
 _EVENTS_AT_ONCE = 1000
 _REFUSED = 0  # in place of an entry's id
+# Each landing changes these words for every entry behind it, which is no news.
+_CANDIDATE = re.compile(r" since \S+| on tree \w+")
 
 Connect = Callable[[], Client]
 
@@ -150,8 +153,9 @@ class _Driver:
 
     def _report(self, stream: str, answer: Mapping[str, Any]) -> None:
         known = self._waiting.pop(stream)
+        waiting = {one["id"]: _CANDIDATE.sub("", one["outcome"]) for one in answer["waiting"]}
         for entry in (*answer["processed"], *answer["waiting"]):
-            if entry["outcome"] != known.get(entry["id"]):
+            if entry["id"] not in known or known[entry["id"]] != waiting.get(entry["id"]):
                 log.info("%s %s: %s: %s", self._repo, stream, entry["proposal"], entry["outcome"])
-        if answer["waiting"]:
-            self._waiting[stream] = {entry["id"]: entry["outcome"] for entry in answer["waiting"]}
+        if waiting:
+            self._waiting[stream] = waiting

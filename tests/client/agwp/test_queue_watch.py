@@ -55,12 +55,14 @@ def test_its_own_events_and_idle_streams_cost_no_runs(admin, tmp_path, caplog):
     proposal = queued(admin, {"b": b"b"})
     with watching(admin, signer) as runs:
         eventually(lambda: len(runs) == 2)
-        propose(admin, {"c": b"c"})
+        other = admin.call("Proposal.Get", id=propose(admin, {"c": b"c"}))["proposal"]
         time.sleep(0.3)
         assert runs == ["idle", "main"]
         admin.call("Proposal.Review", id=proposal, decision="comment", body="Hm")
         eventually(lambda: runs[2:] == ["main"])
-    assert caplog.text.count(proposal) == 1
+        admin.call("Proposal.Update", id=proposal, new_head=other["head"])
+        eventually(lambda: len(list(admin.each("Execution.ListJobs"))) == 2)
+    assert caplog.text.count(proposal) == 1  # a new candidate is no news
 
 
 def test_an_approval_or_an_ended_lease_lands_what_waited_for_it(admin, tmp_path):
