@@ -50,6 +50,13 @@ def queued(db: Db, repo_id: int, stream: str, proposal: str) -> Entry | None:
     return first(Entry, db, sql, repo_id, stream, proposal)
 
 
+def latest(db: Db, repo_id: int, stream: str, proposal: str, made_at_ms: int) -> Entry | None:
+    """The search goes no further back than `made_at_ms`, when the proposal was opened."""
+    sql = f"{_SELECT} AND (proposal = ? OR enqueued_at_ms < ?) ORDER BY id DESC LIMIT 1"
+    found = first(Entry, db, sql, repo_id, stream, proposal, made_at_ms)
+    return found if found and found.proposal == proposal else None
+
+
 def waiting(db: Db, repo_id: int, stream: str) -> list[Entry]:
     """Oldest first."""
     return sorted(rows(Entry, db, f"{_SELECT} AND state = 'queued'", repo_id, stream))

@@ -12,6 +12,7 @@ from edge.repos.queue_driving import drive
 from edge.repos.queue_landing import process
 from storage import queue
 from storage.database import Db
+from storage.proposals import Proposal
 from storage.queue import Entry
 from storage.sql import json_list
 
@@ -24,14 +25,15 @@ async def enqueue(ctx: RepoContext, request: pb.EnqueueRequest) -> pb.QueueEntry
         stream = edit.stream(proposal.stream).name
         known = queue.queued(edit.db, edit.repo.id, stream, proposal.id)
         # An entry takes new terms, such as the token of a new lease, without losing its place.
-        entry = known or Entry(0, stream, proposal.id, "queued", edit.actor, edit.now)
+        entry = known or _new_entry(edit, proposal)
         if request.fencing_tokens:
             if not (answers_for(ctx, proposal.author) or ctx.can("integrate.run")):
                 message = f"fencing_tokens: only {proposal.author} or an integrator sends them."
                 raise Refusal(Code.forbidden, message)
             entry = entry._replace(fencing_tokens=json_list(sorted(set(request.fencing_tokens))))
         if request.finishes_task:
-            entry = entry._replace(task_id=tasks.left_to_the_queue(ctx, edit, proposal.task_id))
+            task_id = tasks.left_to_the_queue(ctx, edit, proposal.task_id, proposal.author)
+            entry = entry._replace(task_id=task_id)
         if entry == known:
             message = f"{proposal.id} is already in the queue."
             raise Refusal(Code.already_exists, message, proposal=proposal.id)
@@ -74,6 +76,17 @@ async def run_queue(ctx: RepoContext, request: pb.RunQueueRequest) -> pb.RunQueu
         stopped_at=next(stops, ""),
         waiting=(_message(entry) for entry in entries if entry.state == "queued"),
     )
+
+
+def _new_entry(edit: Edit, proposal: Proposal) -> Entry:
+    """What comes back unchanged, as after a voided verdict, has the terms that it left with."""
+    entry = Entry(0, proposal.stream, proposal.id, "queued", edit.actor, edit.now)
+    last = queue.latest(edit.db, edit.repo.id, proposal.stream, proposal.id, proposal.created_ts)
+    if not last or last.processed_at_ms < proposal.updated_ts:
+        return entry
+    if last.task_id and tasks.keep_for(edit, last.task_id, proposal.author):
+        entry = entry._replace(task_id=last.task_id)
+    return entry._replace(fencing_tokens=last.fencing_tokens)
 
 
 def _callers_to_run(ctx: RepoContext, db: Db, stream: str) -> list[Entry]:

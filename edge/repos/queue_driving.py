@@ -3,7 +3,6 @@
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from edge.common.agwp import agwp_pb2 as pb
 from edge.repos.candidates import Candidate, judged, preview
@@ -15,7 +14,6 @@ from edge.repos.policy import store as policies
 from edge.repos.policy.judge import DENIALS, Judgement
 from edge.repos.proposals import existing_proposal
 from edge.repos.queue_landing import in_words, mark, process, tokens_of
-from edge.repos.service import Repos
 from storage import jobs
 from storage.database import Db
 from storage.queue import Entry
@@ -26,9 +24,6 @@ MOST_CHECKED_AT_ONCE = 32
 MOST_MERGED_AGAIN = 64
 # That the driver may not land a proposal is no fault of the proposal's.
 _REJECTING = DENIALS - {"actor_not_allowed"}
-# What each server last made of the entries that wait, by repository and stream and then by id.
-_CANDIDATES: WeakKeyDictionary[Repos, dict[tuple[int, str], dict[int, Candidate]]]
-_CANDIDATES = WeakKeyDictionary()
 
 
 class _Blocked(NamedTuple):
@@ -59,8 +54,7 @@ class _Blocked(NamedTuple):
 
 async def drive(ctx: RepoContext, stream: str, entries: list[Entry]) -> list[Entry]:
     """Gives each entry as it then stands, oldest first."""
-    kept, place = _CANDIDATES.setdefault(ctx.repos, {}), (ctx.repo.id, stream)
-    known = kept.pop(place, {})
+    known = ctx.repos.candidates.pop((ctx.repo.id, stream), {})
     settled: list[Entry] = []
     blocked: list[_Blocked] = []
     while entries:
@@ -75,7 +69,7 @@ async def drive(ctx: RepoContext, stream: str, entries: list[Entry]) -> list[Ent
         known = {one.entry.id: one.candidate for one in blocked}
         entries = [one.entry for one in blocked] if has_landed else []
     if blocked:
-        kept[place] = known
+        ctx.repos.candidates[ctx.repo.id, stream] = known
         settled += await ctx.write(partial(_wait, blocked=sorted(blocked, key=_runner_priority)))
     return sorted(settled)
 

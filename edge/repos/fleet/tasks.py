@@ -3,6 +3,7 @@
 import orjson
 
 from edge.common.agwp import agwp_pb2 as pb
+from edge.common.identities import principal_of
 from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
 from edge.repos.context import RepoContext, operation
@@ -60,11 +61,21 @@ def give_back(edit: Edit, task_id: str) -> bool:
     return is_held
 
 
-def left_to_the_queue(ctx: RepoContext, edit: Edit, task_id: str) -> str:
+def left_to_the_queue(ctx: RepoContext, edit: Edit, task_id: str, author: str) -> str:
     """Refuses unless the caller could finish it now."""
     if not task_id:
         raise Refusal(Code.failed_precondition, "finishes_task: the proposal names no task.")
-    return _unfinished(_task_to_finish(ctx, edit, task_id)).id
+    _unfinished(_task_to_finish(ctx, edit, task_id))
+    keep_for(edit, task_id, author)
+    return task_id
+
+
+def keep_for(edit: Edit, task_id: str, author: str) -> bool:
+    """Nobody is to start a task whose work is queued. False if it is finished, or another's."""
+    task, owner = existing_task(edit.db, edit.repo.id, task_id), principal_of(author)
+    if task.state == "open":
+        task = _save(edit, task._replace(state="in_progress", owner=owner))
+    return (task.state, task.owner) == ("in_progress", owner)
 
 
 def settle_from_queue(edit: Edit, task_id: str, *, has_landed: bool) -> None:

@@ -139,6 +139,67 @@ async def test_the_queue_settles_a_task_whose_agent_has_left(
     assert (await admin("Agent.GetTask", id=task))["state"] == state
 
 
+@pytest.mark.parametrize("meanwhile", ["nothing", "the task is taken", "a new head"])
+async def test_what_is_queued_again_unchanged_has_its_old_terms(
+    admin, history, propose, require_checks, drive, bot, runner, clock, meanwhile
+):
+    async def task_now():
+        found = await admin("Agent.GetTask", id=task)
+        return found["state"], found["owner"]
+
+    await require_checks(approvals={"min_for_agents": 0})
+    task, fixer = (await admin("Agent.CreateTask", title="Fix"))["id"], await bot("fixer")
+    head = await history.commit({"a.txt": "x"}, propose.base)
+    made = await fixer("Proposal.Create", stream="main", head=head, title="Fix", task_id=task)
+    proposal, tokens = made["id"], [(await fixer.lease("a.txt"))["fencing_token"]]
+    await fixer("Integration.Enqueue", proposal=proposal, finishes_task=True, fencing_tokens=tokens)
+    assert await task_now() == ("in_progress", "agent:fixer")
+    await drive()
+    await runner.run_next("fail")
+    assert ((await drive())[0], await task_now()) == ({proposal: "rejected"}, ("open", ""))
+
+    clock.advance(seconds=1)
+    if meanwhile == "a new head":
+        head = await history.commit({"a.txt": "y"}, head)
+        await fixer("Proposal.Update", id=proposal, new_head=head)
+    else:
+        await admin("Integration.Recheck", proposal=proposal, check="tests")
+    if meanwhile == "the task is taken":
+        await (await bot("other")).start(task_id=task)
+    await admin("Integration.Enqueue", proposal=proposal)
+    await drive()
+    await runner.run_next()
+    assert ((await drive())[0], await task_now()) == {
+        "nothing": ({proposal: "done"}, ("done", "agent:fixer")),
+        "the task is taken": ({proposal: "done"}, ("in_progress", "agent:other")),
+        "a new head": ({}, ("open", "")),
+    }[meanwhile]
+
+
+async def test_a_lease_on_everything_lets_a_slow_check_finish(
+    admin, require_checks, queued, drive, bot, runner
+):
+    await require_checks(approvals={"min_for_agents": 0})
+    slow, other = await queued({"slow.txt": "x"}), await bot("other")
+    for name in "ab":
+        quick = await queued({name: "x"}, by=other)
+        await drive()
+        assert (await runner.claim())["validation"]["proposal"] == slow
+        await runner.run_next()
+        assert (await drive())[0] == {quick: "done"}
+    lease = await admin("Agent.AcquireLease", scope="**", exclusive=True, ttl_ms=60_000)
+    tokens = [lease["lease"]["fencing_token"]]
+    await admin("Integration.Enqueue", proposal=slow, fencing_tokens=tokens)
+    quick = await queued({"c": "x"}, by=other)
+    await drive()
+    running = await runner.claim()
+    await drive()
+    await runner.run_next()
+    assert list((await drive())[1]) == [slow, quick]
+    await runner.finish(running)
+    assert (await drive())[0] == {slow: "done"}
+
+
 async def test_a_driver_that_the_policy_does_not_name_leaves_the_queue_as_it_is(
     propose, queued, drive, acting_as
 ):
