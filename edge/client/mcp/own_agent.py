@@ -30,8 +30,10 @@ class OwnAgent:
         self.run: Run | None = None
         self.task_id = ""  # the run's, until it is finished
         self.last_proposed: dict[str | None, str] = {}  # by branch
-        # Queued proposals that end a piece of work, and the leases that each then gives up.
+        # Open proposals that it has queued, and the leases that each gives up when it lands.
         self._awaited: dict[str, set[str]] = {}
+        self._finisher: Answer | None = None  # the last that was queued to finish the run's task
+        self._refusals_told: set[int] = set()
         self._lock = threading.Lock()
 
     @contextmanager
@@ -40,7 +42,7 @@ class OwnAgent:
         with self._lock:
             if self.run:
                 self.run.keep_up()
-                self._catch_up()
+            self._catch_up()
             try:
                 yield
             finally:
@@ -63,7 +65,7 @@ class OwnAgent:
         run = self._past_dead_runs(lambda: self._start(task_id)) if task_id else self._start_next()
         earlier, leases = self.run, self.leases
         handed_over = {lease_id for ids in self._awaited.values() for lease_id in ids}
-        self.run, self.task_id, self._awaited = run, run.task_id, {}
+        self.run, self.task_id, self._finisher = run, run.task_id, None
         if earlier:
             earlier.end(summary=f"Went on to {run.task_id}.")
             self._lease_again([held for held in leases if held["id"] not in handed_over])
@@ -101,10 +103,12 @@ class OwnAgent:
 
     def enqueue(self, proposal: Answer, is_last: bool) -> bool:
         """True if the landing will finish the task."""
-        finishes = is_last and bool(self.task_id) and proposal["task_id"] == self.task_id
+        finishes = is_last and self._may_finish(proposal["task_id"])
         self._enqueue(proposal["id"], self._fencing_tokens(), finishes)
-        if is_last and (finishes or not self.task_id):
-            self._awaited[proposal["id"]] = {held["id"] for held in self.leases}
+        given_up = self._awaited.setdefault(proposal["id"], set())
+        if is_last and self.task_id in ("", proposal["task_id"]):
+            self._finisher = proposal
+            given_up.update(held["id"] for held in self.leases)
         return finishes
 
     def leave(self) -> None:
@@ -117,12 +121,19 @@ class OwnAgent:
                 self._lock.release()
 
     def _is_left_to_the_queue(self) -> bool:
-        for proposal_id in self._awaited:
-            stream = self.client.call("Proposal.Get", id=proposal_id)["proposal"]["stream"]
-            entry = queue_entry(self.client, stream, proposal_id)
-            if entry and entry["state"] in ("queued", "done"):
-                return True
-        return False
+        entry = self._finisher and self._entry_of(self._finisher)
+        return bool(entry and entry["state"] in ("queued", "done"))
+
+    def _may_finish(self, task_id: str) -> bool:
+        """The session need not hold the task: work is often mended after it was given back."""
+        if not task_id:
+            return False
+        task = self.client.call("Agent.GetTask", id=task_id)
+        is_own = (task["state"], task["owner"]) == ("in_progress", self.place.identity)
+        return is_own or task["state"] == "open"
+
+    def _entry_of(self, proposal: Answer) -> Answer | None:
+        return queue_entry(self.client, proposal["stream"], proposal["id"])
 
     def _running(self) -> Run:
         self.run = self.run or self._start("")
@@ -133,6 +144,7 @@ class OwnAgent:
         return Run.start(self.client, task_id, agent=self.place.identity, **hooks)
 
     def _start_next(self) -> Run:
+        self._end_dead_runs()  # the task of a session that crashed is then ready again
         ready = self.client.call("Agent.ListTasks", ready_only=True, page_size=_TASKS_TRIED)
         for task in ready["tasks"]:
             with allowing("failed_precondition"):
@@ -157,7 +169,8 @@ class OwnAgent:
         dead = [run["run_id"] for run in others if run["last_heartbeat_ms"] < heard_by]
         ending = {"status": "failed", "summary": "Its session died.", "give_back_task": True}
         for run_id in dead:
-            self.client.call("Agent.Complete", run_id=run_id, **ending)
+            with allowing("not_found"):  # it has just been reaped
+                self.client.call("Agent.Complete", run_id=run_id, **ending)
         return bool(dead)
 
     def _lease_again(self, leases: list[Answer]) -> None:
@@ -204,17 +217,11 @@ class OwnAgent:
 
     def _catch_up(self) -> None:
         """Lets go of what has landed or been finished, so that an idle session blocks nobody."""
-        if not self.run or self.run.is_over:
-            self.run, self.task_id, self._awaited = None, "", {}
-            return
+        if self.run and self.run.is_over:
+            self._end("")
         for proposal_id in list(self._awaited):
-            state = self.client.call("Proposal.Get", id=proposal_id)["proposal"]["state"]
-            if state != "open":
-                given_up = self._awaited.pop(proposal_id)
-                if state == "integrated":
-                    self.run.release(given_up)
-                    freed = " The leases that you held for it have ended." if given_up else ""
-                    self._tell(f"{word(proposal_id, NAME)} has landed.{freed}")
+            with allowing("not_found"):  # the server was restored from a backup
+                self._follow(self.client.call("Proposal.Get", id=proposal_id)["proposal"])
         if self.task_id:
             state = self.client.call("Agent.GetTask", id=self.task_id)["state"]
             if state != "in_progress":
@@ -222,11 +229,28 @@ class OwnAgent:
                 self.task_id = ""
         self._end_if_idle()
 
+    def _follow(self, proposal: Answer) -> None:
+        name = word(proposal["id"], NAME)
+        if proposal["state"] == "integrated":
+            given_up = self._awaited.pop(proposal["id"]) & {held["id"] for held in self.leases}
+            if self.run:
+                self.run.release(given_up)
+            freed = " The leases that you held for it have ended." if given_up else ""
+            self._tell(f"{name} has landed.{freed}")
+        elif proposal["state"] == "closed":
+            del self._awaited[proposal["id"]]
+            self._tell(f"{name} was closed without landing.")
+        elif entry := self._entry_of(proposal):
+            is_refused = entry["state"] not in ("queued", "done")
+            if is_refused and entry["id"] not in self._refusals_told:
+                self._refusals_told.add(entry["id"])
+                self._tell(f"{name} left the queue without landing. proposal_status says why.")
+
     def _end_if_idle(self) -> None:
         if not (self.task_id or self.leases):
             self._end("")
 
     def _end(self, summary: str) -> None:
-        run, self.run, self.task_id, self._awaited = self.run, None, "", {}
+        run, self.run, self.task_id = self.run, None, ""
         if run:
             run.end(summary=summary)

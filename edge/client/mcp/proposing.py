@@ -20,6 +20,7 @@ from edge.common.quoting import BRANCH, word
 
 _TITLE_BYTES, _DESCRIPTION_BYTES = 300, 60_000
 _GIT_SECONDS = 30
+_NOT_PASSED = ("failed", "missing")
 
 
 class Proposed(NamedTuple):
@@ -33,7 +34,7 @@ class Standing(NamedTuple):
     reviews: list[Answer]
     preview: Answer | None = None  # while it is open
     entry: Answer | None = None  # its latest in the queue
-    failed_jobs: tuple[Answer, ...] = ()
+    jobs: tuple[Answer, ...] = ()  # of the checks that have ended without a pass
 
 
 def propose(
@@ -101,8 +102,8 @@ def standing(agent: OwnAgent, proposal_id: str | None) -> Standing:
             raise
         return Standing(chosen(agent, proposal["id"])["proposal"], reviews)  # it has just landed
     preview["blockers"] = [one for one in preview["blockers"] if _will_hold(one, proposal, agent)]
-    failed = (one["job_id"] for one in preview["validations"] if one["state"] == "failed")
-    jobs = tuple(client.call("Execution.GetJob", job_id=job_id) for job_id in failed if job_id)
+    ended = (one["job_id"] for one in preview["validations"] if one["state"] in _NOT_PASSED)
+    jobs = tuple(client.call("Execution.GetJob", job_id=job_id) for job_id in ended if job_id)
     entry = queue_entry(client, proposal["stream"], proposal["id"])
     return Standing(proposal, reviews, preview, entry, jobs)
 

@@ -116,18 +116,19 @@ def _standing(standing: Standing) -> list[str]:
     blockers = [f"{word(one['code'], NAME)}: {_said(one)}" for one in preview["blockers"]]
     blockers += (f"conflict in {word(c['path'], PATH)}: {_said(c)}" for c in preview["conflicts"])
     blockers += [quoted(preview["problem"], _SENTENCE)] if preview["problem"] else []
+    failed = {one["job_id"] for one in preview["validations"] if one["state"] == "failed"}
     return [
         f"{name} is open for {stream} at {word(proposal['head'][:_SHORT], NAME)}"
         + (f", and changes {files}." if files else "."),
         section("It is blocked by", blockers, str) or "Nothing blocks it.",
-        *map(_output, standing.failed_jobs[:_MOST_OUTPUTS]),
+        *map(_output, [job for job in standing.jobs if job["id"] in failed][:_MOST_OUTPUTS]),
         *_reviews(standing),
         _advice(preview["advice"]),
-        _next_step(preview, standing.entry, stream),
+        _next_step(preview, standing.entry, standing.jobs, stream),
     ]
 
 
-def _next_step(preview: Answer, entry: Answer | None, stream: str) -> str:
+def _next_step(preview: Answer, entry: Answer | None, jobs: Sequence[Answer], stream: str) -> str:
     codes = {blocker["code"] for blocker in preview["blockers"]}
     is_queued = entry and entry["state"] == "queued"
     again = "commit, and call propose" + ("." if is_queued else ", then enqueue_proposal.")
@@ -137,8 +138,14 @@ def _next_step(preview: Answer, entry: Answer | None, stream: str) -> str:
         step = f"Mend the change, {again}"
     elif "author_not_allowed" in codes:
         step = "Tell your user that the policy takes no proposals from you."
-    elif not is_queued:
+    elif "missing_provenance" in codes:
+        step = "Call propose with its commit checked out, which signs it."
+    elif not (entry and is_queued):
         step = "Call enqueue_proposal. The queue runs the checks, and waits for approvals."
+    elif any(job["state"] == "failed" for job in jobs):
+        step = "Tell your user that a check could not run, and needs `signalbox proposal recheck`."
+    elif "(actor_not_allowed)" in entry["outcome"]:
+        step = "Tell your user that the policy does not let the queue land it."
     elif "insufficient_approvals" in codes:
         step = "Tell your user that it needs a review, with `signalbox proposal review`."
     else:

@@ -160,6 +160,43 @@ async def test_queued_work_settles_its_task_after_the_session(repo, admin, endin
         assert state_of(admin, task) == "open"
 
 
+async def test_a_refusal_is_news_and_work_mended_later_still_finishes_its_task(repo, admin):
+    task = new_task(admin)
+    set_policy(admin, max_changed_files=1)
+    async with agent_in(repo) as ask:
+        await ask("take_task")
+        repo.commit({"a.txt": "a", "b.txt": "b"})
+        await ask("propose")
+        await ask("enqueue_proposal")
+        assert approve_and_land(admin) == ["rejected"]
+        assert "left the queue without landing" in await ask("list_tasks")
+        assert "left the queue" not in await ask("list_tasks")
+    assert state_of(admin, task) == "open"
+    async with agent_in(repo) as ask:
+        repo.git("rm", "b.txt")
+        repo.git("commit", "-m", "Mend")
+        assert "Updated" in await ask("propose")
+        assert f"That finishes {task}" in await ask("enqueue_proposal")
+        assert "No task is ready" in await ask("list_tasks")
+        assert (approve_and_land(admin), state_of(admin, task)) == (["done"], "done")
+        assert "has landed." in await ask("list_tasks")
+
+
+async def test_an_agent_that_has_gone_on_hears_how_its_work_ended(repo, admin):
+    _, second = new_task(admin), new_task(admin)
+    async with agent_in(repo) as ask:
+        await ask("take_task")
+        repo.commit({"a.txt": "a"})
+        await ask("propose")
+        await ask("enqueue_proposal")
+        await ask("take_task")
+        [proposal] = admin.each("Proposal.List")
+        admin.call("Proposal.Close", id=proposal["id"])
+        said = await ask("take_task", fails=True)
+    assert f"{proposal['id']} was closed without landing" in said
+    assert f"You still have {second}" in said
+
+
 @pytest.mark.parametrize("ending", [None, signal.SIGTERM])
 def test_the_process_gives_back_its_task_and_leases_as_it_ends(repo, admin, ending):
     task = new_task(admin)
@@ -245,8 +282,9 @@ async def test_one_task_at_a_time_and_earlier_leases_come_along(repo, admin):
     assert (approve_and_land(admin), state_of(admin, first)) == (["done"], "done")
 
 
+@pytest.mark.parametrize("is_named", [True, False])
 async def test_a_crashed_sessions_holdings_are_taken_back_but_not_a_live_ones(
-    repo, admin, monkeypatch
+    repo, admin, monkeypatch, is_named
 ):
     task = new_task(admin)
     async with agent_in(repo) as earlier, agent_in(repo) as ask:
@@ -254,8 +292,9 @@ async def test_a_crashed_sessions_holdings_are_taken_back_but_not_a_live_ones(
         await earlier("lease_paths", paths=["src"])
         assert "Another session in this" in await ask("lease_paths", fails=True, paths=["src"])
         assert "has a running run" in await ask("take_task", fails=True, task_id=task)
+        assert "No task is ready" in await ask("take_task", fails=True)
         monkeypatch.setattr(own_agent, "_DEAD_AFTER_MS", 0)
-        await ask("take_task", task_id=task)
+        assert f"You have {task}" in await ask("take_task", task_id=task if is_named else None)
         await ask("lease_paths", paths=["src"])
         assert "its task and leases are lost" in await earlier("list_tasks")
         assert "lost" not in await earlier("list_tasks")
@@ -297,6 +336,31 @@ async def test_a_conflict_says_what_to_do(repo, admin):
         said = await ask("propose")
     assert "- conflict in src/cart.py" in said
     assert "Fetch and merge main" in said
+
+
+async def test_an_agent_is_not_left_waiting_for_what_will_never_come(repo, admin):
+    async def next_step():
+        admin.call("Integration.RunQueue", stream="main", keep_waiting=True)
+        return await ask("proposal_status")
+
+    issuer = {"identity": "service:ci", "public_key": Signer().public_key}
+    check = {"check": "tests", "run": {"argv": ["true"]}}
+    no_review = {"approvals": {"min_for_agents": 0}}
+    set_policy(admin, trusted_issuers=[issuer], required_validations=[check], **no_review)
+    repo.commit({"a.txt": "a"})
+    async with agent_in(repo) as ask:
+        await ask("propose")
+        await ask("enqueue_proposal")
+        assert "Nothing is needed of you" in await next_step()
+        job = admin.call("Execution.ClaimJob", repo=admin.repo)["job"]
+        admin.call("Execution.FailJob", job_id=job["id"], error="no such image")
+        assert "a check could not run" in await next_step()
+        set_policy(admin, integrators=["user:ivy"], **no_review)
+        assert "does not let the queue land it" in await next_step()
+    (repo.developer.home / ".agentmash/agent.key").unlink()
+    async with agent_in(repo) as ask:
+        assert "Call propose with its commit checked out" in await next_step()
+        assert "missing_provenance" not in await ask("propose")
 
 
 async def test_a_failed_check_shows_its_output_and_others_words_stay_data(repo, admin):
