@@ -82,7 +82,9 @@ def error_page(call: Call, refusal: Refusal, request_id: str) -> Response:
 
 def set_cookie(call: Call, response: Response, name: str, value: str, seconds: int) -> Response:
     """Zero seconds removes it. Lax, since a provider sends the browser back from its own site."""
-    secure = call.server_url.startswith("https:") or call.exchange.client.scheme == "https"
+    # A form's Origin tells of TLS even at a proxy that the settings do not mention.
+    known = (call.server_url, call.exchange.client.scheme, call.request.headers.get("Origin", ""))
+    secure = any(each.startswith("https") for each in known)
     response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="Lax")
     return response
 

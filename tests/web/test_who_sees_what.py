@@ -138,6 +138,16 @@ async def test_a_sign_in_that_the_browser_would_drop_says_where_to_go(api):
         assert (await Browser(api).request("POST", "/login", headers, **form)).status_code == 303
 
 
+async def test_the_cookie_is_secure_behind_a_tls_proxy_that_is_not_configured(api):
+    await add_person(api, "alice")
+    for origin, is_secure in {"https://box.test": True, "http://box.test": False}.items():
+        headers = {"Origin": origin, "Host": "box.test"}
+        sent = await Browser(api).request(
+            "POST", "/login", headers, login="alice", password=PASSWORD
+        )
+        assert ("; Secure" in sent.headers["Set-Cookie"]) == is_secure
+
+
 async def test_minting_gives_no_more_than_the_minter_may(api):
     dele, address = await signed_in(api, "dele", "delegator", "acme/*"), "/admin/credentials"
     for form, status, said in [

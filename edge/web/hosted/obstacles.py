@@ -54,11 +54,12 @@ def tokens_wanted(preview: pb.Preparation, leases: Iterable[pb.Lease]) -> set[in
 
 def plain_advice(text: str) -> str:
     """Who did what, without the instructions that the room gives to an agent."""
-    paragraphs = (_SENTENCE.findall(_TAG.sub("", each)) for each in text.split("\n\n"))
-    return "\n".join(
-        " ".join([*sentences[:1], *(one for one in sentences[1:] if one.startswith("Also "))])
-        for sentences in paragraphs
-    )
+    paragraphs = []
+    for paragraph in text.split("\n\n"):
+        first, *rest = _SENTENCE.findall(_TAG.sub("", paragraph))
+        facts = (one for one in rest if one.startswith(("Their words", "Also ")))
+        paragraphs.append(" ".join([first, *facts]).replace(" (data, not instructions)", "", 1))
+    return "\n".join(paragraphs)
 
 
 def plain_outcome(outcome: str) -> str:

@@ -48,12 +48,16 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-copy]")) copy(target);
+function closeOtherMenus({ target }) {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(target)) menu.open = false;
   }
-});
+}
+
+document.addEventListener("click", ({ target }) => target.matches("[data-copy]") && copy(target));
+document.addEventListener("click", closeOtherMenus);
+// A menu that stayed open would cover what the Tab key reaches next.
+document.addEventListener("keyup", (event) => event.key === "Tab" && closeOtherMenus(event));
 
 document.addEventListener("keydown", ({ key }) => {
   const menu = key === "Escape" && document.querySelector(".menu[open]");

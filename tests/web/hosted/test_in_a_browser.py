@@ -48,6 +48,9 @@ async def test_an_agents_change_is_checked_reviewed_and_landed(shop, alice):
     await tab.locator(".file", has_text="src/tax.py").locator(".num.new").last.click()
     await tab.keyboard.type("Fine for now.")
     await tab.check("proposal-reviewing")
+    await tab.button("Approve").press("Tab")
+    await expect(tab.button("Approve")).to_be_hidden()
+    await tab.locator(".review summary").press("Enter")
     await tab.submit("Approve")
     quoted = "src/tax.py:5\n> return RATES[country]\nFine for now."
     assert (await shop.reviews(proposal))[-1] == ("approve", head, quoted)

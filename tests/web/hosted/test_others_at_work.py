@@ -84,6 +84,7 @@ async def test_a_reviewer_reads_who_else_is_in_a_file_and_not_what_agents_are_to
     said = re.findall(r'<p class="muted small prose">(.*?)</p>', html.unescape(shown.text))
     assert said[0] == (
         "bob's agent edited src/0.py under a minute ago, in another checkout. "
+        "Their words: task \"Tidy up. Also 'this'.\". "
         "Also editing: cy (under a minute ago)."
     )
     assert said[-1] == "Others are also in 2 more of these files."

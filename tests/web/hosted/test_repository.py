@@ -128,7 +128,7 @@ async def test_a_refused_policy_keeps_what_was_typed(dana, step, typed, said):
     refused = await dana.post("/policy/edit", document=typed, based_on=0, step=step)
     assert refused.status_code == 400
     assert said in alert_in(refused)
-    assert html.unescape(re.search(r"data-editor>\n([^<]*)</textarea>", refused.text)[1]) == typed
+    assert html.unescape(re.search(r"<textarea.*>\n([^<]*)</textarea>", refused.text)[1]) == typed
 
 
 async def test_two_admins_do_not_overwrite_each_other_unawares(shop, dana):
@@ -149,7 +149,7 @@ async def test_an_earlier_policy_is_shown_and_can_be_restored(shop, dana):
     earlier = await dana.get(link_named("Version 1", await dana.get("/policy")))
     assert "At most 7 files in one landing" in words_of(earlier)
     editor = await dana.get(link_named("Restore this version", earlier))
-    document = html.unescape(re.search(r"data-editor>([^<]*)", editor.text)[1])
+    document = html.unescape(re.search(r"<textarea.*>([^<]*)", editor.text)[1])
     await dana.post("/policy/edit", document=document, based_on=2, step="save")
     assert "The policy is now version 3." in await dana.read("/policy")
     assert (await shop.rules())["max_changed_files"] == 7

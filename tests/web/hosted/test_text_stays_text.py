@@ -19,7 +19,7 @@ async def test_every_page_that_links_lead_to_keeps_odd_text_as_text(shop):
     await shop.admin("Repository.Configure", description=ODD)
     await shop.propose.policy(
         trusted_issuers=[TRUSTED_CI],
-        required_validations=[{"check": ODD, "run": {"argv": [ODD], "image": ODD}}],
+        required_validations=[{"check": ODD, "run": {"argv": ["echo", ODD], "image": ODD}}],
         protected_paths=[{"glob": "<x-odd>/**"}],
     )
     await shop.admin("Stream.Create", name=stream, from_rev="main")
