@@ -181,7 +181,10 @@ def _reviews(standing: Standing) -> list[str]:
 def _output(job: Answer) -> str:
     result = job["result"] if isinstance(job["result"], dict) else {}
     heading = f"The output of {word(job['validation']['check'], NAME)}"
-    return exact_block(heading, str(result.get("output") or ""), _OUTPUT, keep_end=True)
+    # A check that the runner stopped, or could not start, does not say so itself.
+    ending = result.get("reason") if result.get("exit_code") is None else ""
+    said = "\n".join(str(text) for text in (result.get("output"), ending) if text)
+    return exact_block(heading, said, _OUTPUT, keep_end=True)
 
 
 def _lease(held: Answer) -> str:

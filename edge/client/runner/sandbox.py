@@ -31,6 +31,7 @@ OUTPUT_BYTES = 40 * 1024
 KERNEL_COUNTERS = Path("/proc/vmstat")
 # A check can be over a limit for two of these. Each look costs about 0.1 ms a process.
 _LOOK_SECONDS = 0.1
+_CRLF_SCRIPT = re.compile(rb"#![^\n]*\r\n")
 
 
 class Result(NamedTuple):
@@ -55,7 +56,7 @@ class _Output:
         return bool(piece)
 
     def __str__(self) -> str:
-        return self._end.decode(errors="replace")
+        return self._end.decode(errors="replace").replace("\0", "\ufffd")  # the server takes no NUL
 
 
 class Sandbox:
@@ -100,7 +101,7 @@ class Sandbox:
                 raise Fault("the runner's machine ran out of memory during the check")
         if exit_code is not None:
             reason = _in_words(exit_code)
-        elif not (reason := breach or _missing_from(checkout, run["argv"][0])):
+        elif not (reason := breach or _broken_in(checkout, run["argv"][0])):
             raise _not_run(output)
         verdict = "pass" if exit_code == 0 else "fail"
         return Result(verdict, exit_code, duration_ms, str(output), output.truncated, reason)
@@ -206,19 +207,30 @@ def _in_words(exit_code: int) -> str:
     return f"exited with {exit_code}{named.get(exit_code, '')}"
 
 
-def _missing_from(checkout: Path, program: str) -> str:
+def _broken_in(checkout: Path, program: str) -> str:
     """That a program of the tree's own cannot start is the tree's failure, not the runner's."""
     if "/" not in program or program.startswith("/"):
         return ""
     with suppress(FileNotFoundError, NotADirectoryError):
         mode = (checkout / program).lstat().st_mode
         if mode & stat.S_IXUSR and not stat.S_ISDIR(mode):
-            return ""
+            is_crlf = _CRLF_SCRIPT.match(_start_of(checkout, program))
+            return f"{program[:500]} cannot start: it has Windows line endings" if is_crlf else ""
     return f"the tree has no executable file {program[:500]}"
+
+
+def _start_of(checkout: Path, name: str) -> bytes:
+    """Nothing, if a link leads out of the tree."""
+    path = Path(os.path.realpath(checkout / name))
+    if not (path.is_relative_to(checkout.resolve()) and path.is_file()):
+        return b""
+    with path.open("rb") as file:
+        return file.read(256)
 
 
 def _not_run(output: _Output) -> Fault:
     said = [line for line in str(output).splitlines() if line.startswith(("bwrap:", "setpriv:"))]
-    return Fault(
-        f"the check did not run to its end: {said[-1] if said else 'its sandbox was killed'}"
-    )
+    cause = said[-1] if said else "its sandbox was killed"
+    if re.match(r"bwrap: execvp .*: No such file", cause):
+        cause += ". Checks lack that program on their PATH, or the one on its #! line"
+    return Fault(f"the check did not run to its end: {cause}")

@@ -382,6 +382,7 @@ async def test_a_failed_check_shows_its_output_and_others_words_stay_data(repo, 
                 id="a", check="tests", result="fail", issuer="service:ci", issued_at_ms=1, **named
             )
             result = {"output": f"{'noise ' * 9000}\n\x1b[31mFAILED\x1b[0m test_tax\n{HOSTILE}"}
+            result |= {"exit_code": None, "reason": "stopped after its timeout of 9 s"}
             done = {"result": result, "attestation": to_json(key.attest(verdict))}
             ci.call("Execution.CompleteJob", job_id=job["id"], worker="w", **done)
         proposal = job["validation"]["proposal"]
@@ -390,6 +391,7 @@ async def test_a_failed_check_shows_its_output_and_others_words_stay_data(repo, 
         answers.append(said := await ask("proposal_status"))
         assert "You still have" in await ask("take_task", fails=True)
     assert '\n"FAILED test_tax"\n' in said
+    assert '\n"stopped after its timeout of 9 s"\n' in said
     assert re.search("It left the queue at .*failed_validation.* Mend the change", said)
     assert len(said) < 5000
     for answer in answers:

@@ -136,9 +136,12 @@ def test_an_abandoned_check_is_stopped(run):
 def test_a_missing_program_fails_the_tree_only_if_it_is_the_trees_own(run):
     assert run(["./test.sh"]).reason == "the tree has no executable file ./test.sh"
     assert run(["./test.sh"], files={"test.sh": (0o644, "true")}).verdict == "fail"
+    saved_on_windows = run(["./test.sh"], files={"test.sh": (0o755, "#!/bin/sh\r\ntrue\r\n")})
+    assert saved_on_windows.verdict == "fail"
+    assert saved_on_windows.reason == "./test.sh cannot start: it has Windows line endings"
     with pytest.raises(Fault, match="execvp no-such-tool"):
         run(["no-such-tool"])
-    with pytest.raises(Fault, match=r"execvp \./test\.sh"):
+    with pytest.raises(Fault, match=r"execvp \./test\.sh.*its #! line"):
         run(["./test.sh"], files={"test.sh": (0o755, "#!/no/such/interpreter")})
 
 

@@ -70,6 +70,14 @@ def test_a_failing_check_denies_the_landing(admin, signer, work):
     assert admin.call("Integration.Integrate", proposal=proposal)["outcome"]["status"] == "denied"
 
 
+def test_a_verdict_arrives_whatever_bytes_the_check_wrote(admin, signer, work):
+    script = r"perl -e 'print qq(\1) x 50000, map(chr, 0..255), qq(\355\240\200a\0b)'"
+    require_check(admin, signer, script)
+    job = ask_for_check(admin, propose(admin, {"b.txt": b"b\n"}))
+    work()
+    assert (verdicts(admin, job()), job()["result"]["output"][-3:]) == (["pass"], "a\ufffdb")
+
+
 @pytest.mark.parametrize("change", ["stream", "policy"])
 def test_a_job_that_no_longer_counts_is_reported_stale(admin, signer, work, change):
     require_check(admin, signer, "true")
