@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 from rapidfuzz import fuzz, process
 
 from edge.access import patterns
@@ -18,6 +18,7 @@ from edge.repos.policy.identities import is_among
 
 T = TypeVar("T")
 
+AS_TYPED = "as typed"  # the context for what is refused in a new policy, but not in a stored one
 _KINDS = ("user:", "agent:", "service:", "system:")
 _IDENTITY_CHARACTERS = re.compile(r"[A-Za-z0-9._@#+:*?\[\]!{},-]+")
 _COMMAND_LINE = re.compile(r"[^/\s]*\s.*", re.DOTALL)  # only a path may hold a space
@@ -108,11 +109,12 @@ class RunSpec(_Section):
     env: dict[VariableName, Argument] = {}
 
     @model_validator(mode="after")
-    def _names_a_program(self) -> Self:
+    def _names_a_program(self, info: ValidationInfo) -> Self:
         if not (self.argv and self.argv[0]):
             raise ValueError("argv must start with the program to run")
         # `npm ci && npm test` would pass without a test having run.
-        if _COMMAND_LINE.fullmatch(self.argv[0]) or {"&&", "||", "|"} & set(self.argv):
+        is_for_a_shell = _COMMAND_LINE.fullmatch(self.argv[0]) or {"&&", "||", "|"} & set(self.argv)
+        if is_for_a_shell and info.context == AS_TYPED:
             raise ValueError(
                 'argv gets no shell: give each word apart, or write ["sh", "-c", "COMMAND LINE"]'
             )

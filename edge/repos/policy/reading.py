@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from edge.common.quoting import quoted, word
 from edge.repos.limits import bounded_text, invalid
-from edge.repos.policy.document import Policy, repeated
+from edge.repos.policy.document import AS_TYPED, Policy, repeated
 
 MAX_DOCUMENT_BYTES = 256 * 1024
 _PROBLEMS_NAMED = 5
@@ -49,7 +49,7 @@ def parse(document: str) -> Policy:
         message = "document: is nested too deeply, or holds a huge number or a broken \\u escape."
         raise invalid(message) from None
     try:
-        return Policy.model_validate(fields)
+        return Policy.model_validate(fields, context=AS_TYPED)
     except ValidationError as error:
         problems = error.errors(include_url=False, include_input=False)[:_PROBLEMS_NAMED]
         raise invalid(f"document: {'; '.join(map(_describe, problems))}.") from None

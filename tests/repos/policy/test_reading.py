@@ -170,3 +170,8 @@ def test_the_manual_names_every_field_and_its_example_is_a_policy():
     fields = {name for part in (schema, *schema["$defs"].values()) for name in part["properties"]}
     assert fields <= set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
     assert parse(manual.split("```json")[1].split("```")[0]).protected_paths
+
+
+def test_a_stored_policy_loads_though_its_argv_would_be_refused():
+    stored = Policy.model_validate_json(json.dumps(checking(run={"argv": ["make test"]})))
+    assert stored.required_validations[0].run.argv == ("make test",)
