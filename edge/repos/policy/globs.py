@@ -16,7 +16,7 @@ _BRACKETS = re.compile(r"\[.*\]")
 # An accent is spelled one way on macOS and another elsewhere, in globs and in paths alike.
 _composed = partial(unicodedata.normalize, "NFC")
 
-_AS_ANY = "where a name really has one, write ?"
+_AS_ANY = "write ? where a name really has one"
 # Each would otherwise match nothing, or not what was meant, and so silently guard nothing.
 _MISTAKES = [
     (re.compile(pattern), problem)
