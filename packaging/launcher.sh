@@ -7,6 +7,11 @@ fail() {
     exit 1
 }
 
+# Nothing reads `unpacked`, so a cleaner that goes by age takes it with the first files to go.
+is_whole() {
+    [ -f "$_home/unpacked" ] && [ -f "$_home/bin/python3" ]
+}
+
 unpack() (
     umask 077
     [ "$(uname -sm)" = "Linux @MACHINE@" ] || fail "this file is for Linux on @MACHINE@"
@@ -16,13 +21,15 @@ unpack() (
     mkdir -p "$_cache" && [ -w "$_cache" ] || fail "cannot write to $_cache. $_advice"
     [ -O "$_cache" ] || fail "$_cache belongs to another user. $_advice"
     exec 9> "$_cache/unpack.lock" && flock 9 || exit
-    [ -d "$_home" ] && exit # another start was first
+    is_whole && exit # another start was first
     draft=$_cache/unpack.tmp
     rm -rf "$draft" && mkdir "$draft" || exit
     trap 'rm -rf "$draft"' EXIT
-    tail -c +@OFFSET@ "$0" | (cd "$draft" && tar -xzomf -) && sync -f "$draft" &&
-        mv "$draft/$_build" "$_home" ||
-        fail "cannot unpack into $_cache. Either its disk is full, or $0 is damaged"
+    mkdir "$draft/$_build" && : > "$draft/$_build/unpacked" &&
+        said=$(tail -c +@OFFSET@ "$0" | (cd "$draft" && tar -xzomf - 2>&1)) && sync -f "$draft" &&
+        { [ ! -d "$_home" ] || mv "$_home" "$draft/earlier"; } && mv "$draft/$_build" "$_home" ||
+        fail "cannot unpack into $_cache. Either its disk is full, or $0 is damaged
+$(printf '%s\n' "$said" | head -n 2)"
 )
 
 _advice="Name a folder of your own in SIGNALBOX_CACHE"
@@ -34,7 +41,7 @@ fi
 case $_cache in /*) ;; *) _cache=$PWD/$_cache ;; esac
 _home=$_cache/$_build
 
-[ -d "$_home" ] || unpack || exit
+is_whole || unpack || exit
 [ -O "$_home" ] || fail "$_home belongs to another user. $_advice"
 [ -x "$_home/bin/python3" ] || fail "cannot run $_home/bin/python3. Is it mounted noexec? $_advice"
 exec "$_home/bin/python3" -I "$_home/start.py" "$0" "$@"

@@ -104,8 +104,18 @@ def test_trouble_at_the_first_start_is_named_and_leaves_nothing(program, tmp_pat
     with program.open("rb") as whole:
         (cut := tmp_path / "cut").write_bytes(whole.read(2**20))
     cut.chmod(0o755)
-    assert "is damaged" in refusal(cut, SIGNALBOX_CACHE=str(tmp_path / "cache"))
+    said = refusal(cut, SIGNALBOX_CACHE=str(tmp_path / "cache")).splitlines()
+    assert ("is damaged" in said[0], len(said)) == (True, 3)
     assert builds_in(tmp_path / "cache") == set()
+
+
+def test_a_cache_that_a_cleaner_has_thinned_is_unpacked_again(program, cache, tmp_path):
+    """Here it has kept the folders, and Python, which was used lately."""
+    build = tmp_path / (cache / "current").readlink()
+    (build / "bin").mkdir(parents=True)
+    shutil.copy(cache / "current/bin/python3", build / "bin")
+    succeed(program, "--version", env=clean_environment(tmp_path, SIGNALBOX_CACHE=str(tmp_path)))
+    assert builds_in(tmp_path) == {build.name}
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
