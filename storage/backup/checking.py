@@ -109,6 +109,9 @@ def _complete(db: Db, repo: Repo, git_dir: Path) -> None:
 def _repository_faults(db: Db, repo: Repo, git_dir: Path) -> Iterator[str]:
     needed = {root.oid for root in roots.named(db, repo.id)}
     git = repository.Git(git_dir)
-    issues, _ = check_store.check(git, roots.generations(db, repo.id), needed)
+    try:
+        issues, _ = check_store.check(git, roots.generations(db, repo.id), needed)
+    finally:
+        git.repository.free()  # on a share, a folder with an open file cannot be removed
     for issue in sorted(issues):
         yield f"{repo.name}: {issue.kind} {issue.object}"

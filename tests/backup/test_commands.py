@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 from contextlib import closing
+from pathlib import Path
 
 import apsw
 import pytest
@@ -166,7 +167,9 @@ def test_a_backup_goes_to_a_share_that_owns_its_files(run, tmp_path, monkeypatch
 
     monkeypatch.setattr(repository, "create", create_as_another)
     monkeypatch.setattr(os, "utime", refuse)
+    monkeypatch.setattr(Path, "chmod", refuse)
     assert "Saved and verified" in run("backup", tmp_path).output
+    assert str(tmp_path) not in Path("/proc/self/maps").read_text(), "a pack is still open"
 
 
 def test_a_stopped_server_is_not_blamed_on_signing_in(run, tmp_path):
