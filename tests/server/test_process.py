@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import socket
 import subprocess
@@ -208,3 +209,16 @@ def test_root_does_not_serve_another_users_data(tmp_path):
     ended = run_signalbox(tmp_path, "serve", "--data", tmp_path, "--bind", "127.0.0.1:0")
     assert (ended.returncode, "Run the server as that user" in ended.stderr) == (1, True)
     assert list(tmp_path.iterdir()) == [database]
+
+
+def test_a_start_that_fails_on_a_full_disk_names_the_disk(tmp_path, small_disk):
+    (data := small_disk / "data").mkdir()
+    with suppress(OSError):
+        (small_disk / "filler").write_bytes(bytes(shutil.disk_usage(small_disk).total))
+    ended = run_signalbox(tmp_path, "serve", "--data", data, "--bind", "127.0.0.1:0")
+    assert (ended.returncode, "Its disk is full" in ended.stderr) == (1, True)
+
+
+def test_a_comment_that_systemd_leaves_in_a_url_is_named(tmp_path):
+    ended = run_signalbox(tmp_path, "room", "list", SIGNALBOX_URL="http://127.0.0.1:1  # checked")
+    assert "no comment after it" in ended.stderr
