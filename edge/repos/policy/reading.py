@@ -1,6 +1,7 @@
 """Turns the text of a policy into a `Policy`, or says what is wrong with it; and back."""
 
 import json
+import re
 from typing import Any
 
 import orjson
@@ -77,6 +78,8 @@ def _cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if before.endswith(",") and rest.startswith(("}", "]")):
         return "remove the trailing comma before it"
+    if not before and re.match(r"---|\w+ *[:=]", rest):
+        return "a policy is written in JSON, not YAML or TOML"
     hints = (hint for starts, hint in _HINTS.items() if rest.startswith(starts))
     return next(hints, error.msg.lower().removesuffix(" at").removesuffix(" starting"))
 

@@ -83,6 +83,7 @@ def test_nulls_and_empty_lists_are_the_defaults():
         ('{\n"admins": [],\n}', "trailing comma"),
         ("{\n  // who\n}", "line 2, column 3: JSON has no comments"),
         ("```json\n{}\n```", "Markdown fence"),
+        ("approvals:\n  min: 1", "not YAML"),
         ('{"max_changed_files": 1.5}', "expected a whole number"),
         ('{"max_changed_files": 1e300}', "huge number"),
         ("{'admins': []}", "straight double quotes"),
