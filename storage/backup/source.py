@@ -55,8 +55,7 @@ def object_files(git_dir: Path) -> list[str]:
         if (git_dir / folder).exists()
         for oid in inventory.loose_ids(git_dir / folder)
     ]
-    indexes = git_dir.glob("objects/pack/pack-*.idx")
-    packs = (f"objects/pack/{idx.stem}" for idx in indexes if idx.with_suffix(".pack").exists())
+    packs = (f"objects/pack/{pack.stem}" for pack in inventory.packs(git_dir / "objects"))
     return names + [pack + suffix for pack in packs for suffix in (".pack", ".idx")]
 
 

@@ -27,7 +27,7 @@ def check(git: Git, generations: Mapping[str, int], roots: set[str]) -> tuple[se
 
     staged = set(inventory.loose_ids(git.staged))
     everything = staged.union(
-        inventory.loose_ids(git.objects), *map(inventory.packed_ids, inventory.packs(git))
+        inventory.loose_ids(git.objects), *map(inventory.packed_ids, inventory.packs(git.objects))
     )
     needed: set[str] = set()
     stored.reach(git, [*generations, *roots], needed, note)

@@ -90,7 +90,7 @@ class Sweep:
             for oid in inventory.loose_ids(folder)
             if oid not in self._reachable
         ]
-        self._packs = {pack: self._read_pack(pack) for pack in inventory.packs(git)}
+        self._packs = {pack: self._read_pack(pack) for pack in inventory.packs(git.objects)}
         unreached = {oid for oid, _ in files}
         young = {oid for oid, file in files if self._is_young(file)}
         for path, pack in self._packs.items():

@@ -27,9 +27,9 @@ def loose_ids(folder: Path) -> list[str]:
     ]
 
 
-def packs(git: Git) -> list[Path]:
+def packs(objects: Path) -> list[Path]:
     """Git sees a pack only once it has an index."""
-    found = (git.objects / "pack").glob("pack-*.pack")
+    found = objects.glob("pack/pack-*.pack")
     return [pack for pack in found if pack.with_suffix(".idx").exists()]
 
 
@@ -46,7 +46,7 @@ def freshen(git: Git, oids: Iterable[str]) -> None:
         for oid in oids
         if not any(_touch(loose.path_of(folder, oid)) for folder in (git.staged, git.objects))
     ]
-    for pack in packs(git) if packed else ():
+    for pack in packs(git.objects) if packed else ():
         with suppress(FileNotFoundError):  # it has just gone into a new pack, which is young
             if _holds_any(pack, packed):
                 _touch(pack)

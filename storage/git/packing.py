@@ -23,7 +23,7 @@ _MOST_BYTES = 32 * 2**20  # of loose files, and again of packs
 def is_due(git_dir: Path) -> bool:
     objects = git_dir / "objects"
     files = sum(map(_is_small, objects.glob("17/*")))
-    packs = sum(map(_is_small, objects.glob("pack/pack-*.pack")))
+    packs = sum(map(_is_small, inventory.packs(objects)))
     return files >= LOOSE_IN_A_FOLDER or packs >= SMALL_PACKS
 
 
@@ -31,7 +31,7 @@ def roll_up(git: Git) -> bool:
     """One round, with GC, fsck and backups held off. Says whether another is needed."""
     every_file = (loose.path_of(git.objects, oid) for oid in inventory.loose_ids(git.objects))
     files, has_more_files = _first_few(every_file)
-    packs, has_more_packs = _first_few(sorted(inventory.packs(git), key=_size))
+    packs, has_more_packs = _first_few(sorted(inventory.packs(git.objects), key=_size))
     kinds = _sound(git, files)
     # A write that fails leaves its file behind, which must not be what fills the disk.
     if len(kinds) + len(packs) < 2 or shutil.disk_usage(git.path).free < 4 * _MOST_BYTES:
@@ -94,7 +94,7 @@ def _first_few(files: Iterable[Path]) -> tuple[list[Path], bool]:
 
 
 def _is_small(file: Path) -> bool:
-    with suppress(FileNotFoundError):  # Git's temporary files come and go
+    with suppress(FileNotFoundError):  # GC may be at work
         return _size(file) < _MOST_BYTES // 4
     return False
 
