@@ -109,7 +109,11 @@ def test_a_check_does_not_inherit_the_signals_that_its_runner_ignores(admin, ser
     under_nohup = "sh", "-c", 'trap "" HUP INT QUIT; exec "$@"', "sh", SIGNALBOX
     arguments = "runner", "--key", ci.file
     with service(tmp_path, *arguments, program=under_nohup, SIGNALBOX_URL=server.url):
-        assert eventually(lambda: job()["result"])["output"].split() == ["SigIgn:", "0" * 16]
+        _, mask = eventually(lambda: job()["result"])["output"].split()
+    # The others depend on what started the tests: make leaves one of glibc's own ignored.
+    assert [
+        n for n in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT) if int(mask, 16) >> n - 1 & 1
+    ] == []
 
 
 def test_a_check_dies_with_a_runner_that_is_killed(admin, server, tmp_path):
