@@ -25,14 +25,18 @@ class Settles(NamedTuple):
     resolver_keys: frozenset[str]
     party_keys: frozenset[str]
 
+    def reaches(self, edit: Edit) -> bool:
+        key = edit.developer_key
+        is_unchanged = edit.at < (self.resolution.ts, self.resolution.frame_id)
+        return is_unchanged and (key in self.party_keys or key in self.resolver_keys)
+
+    def speaks_for(self, key: str) -> bool:
+        """A party speaks only for their own pairs, and an outsider for all of them."""
+        return key in self.resolver_keys or self.resolver_keys.isdisjoint(self.party_keys)
+
     def covers(self, one: Edit, other: Edit) -> bool:
-        pair = {one.developer_key, other.developer_key}
-        # A party speaks only for their own pairs, and an outsider for all of them.
-        speaks_for_them = (
-            bool(self.resolver_keys & pair) or not self.resolver_keys & self.party_keys
-        )
-        unchanged = max(one.at, other.at) < (self.resolution.ts, self.resolution.frame_id)
-        return speaks_for_them and unchanged and pair <= self.party_keys | self.resolver_keys
+        is_spoken_for = self.speaks_for(one.developer_key) or self.speaks_for(other.developer_key)
+        return is_spoken_for and self.reaches(one) and self.reaches(other)
 
 
 def resolutions_on(visit: Visit, path_key: str, since: int) -> list[Settles]:
@@ -52,12 +56,20 @@ def is_settled(one: Edit, other: Edit, settlements: Sequence[Settles]) -> bool:
 
 
 def still_colliding(edits: Sequence[Edit], settlements: Sequence[Settles]) -> set[str]:
-    """The keys of the developers who are in a pair that is not settled."""
-    return {
-        one.developer_key
-        for one in edits
-        if any(other is not one and not is_settled(one, other, settlements) for other in edits)
-    }
+    """The keys of the developers who are in a pair that is not settled. Each has one edit.
+
+    By sets, since trying each resolution on each pair takes seconds for a fleet's lock file.
+    """
+    reach = [(one, {e.developer_key for e in edits if one.reaches(e)}) for one in settlements]
+
+    def is_settled_with_all(key: str) -> bool:
+        settled = {key}
+        for settles, keys in reach:
+            if key in keys and len(settled) < len(edits):
+                settled |= keys if settles.speaks_for(key) else keys & settles.resolver_keys
+        return len(settled) == len(edits)
+
+    return {edit.developer_key for edit in edits if not is_settled_with_all(edit.developer_key)}
 
 
 def resolution_json(resolution: StoredResolution) -> Resolution:
