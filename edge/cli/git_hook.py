@@ -36,7 +36,7 @@ def uninstall() -> None:
 
     with _this_checkout() as checkout:
         was_installed = hook.uninstall(checkout)
-    click.echo("Commits are no longer reported." if was_installed else "It was not installed.")
+    click.echo("Removed the Git hook." if was_installed else "It was not installed.")
 
 
 @contextmanager

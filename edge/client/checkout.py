@@ -18,6 +18,8 @@ _GIT_SECONDS = 2.0
 _SHORT_SHA = 7
 # A clone of a clone on this machine has the first one's remotes. This bounds a loop of them.
 _LOCAL_HOPS = 3
+_REBASES = ("rebase-merge", "rebase-apply")
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", *_REBASES)
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,14 @@ class Checkout:
             head = self.git_line("symbolic-ref", "HEAD") or self.git_line("rev-parse", "HEAD")
         if head.startswith(("ref:", "refs/")):
             return branch_name(head.removeprefix("ref:"))
-        for rebase in ("rebase-merge", "rebase-apply"):
+        for rebase in _REBASES:
             if (rebased := _line_in(self.git_dir / rebase / "head-name")).startswith("refs/"):
                 return branch_name(rebased)
         return branch_name(head[:_SHORT_SHA])
+
+    def is_midway(self) -> bool:
+        """Whether a merge, rebase, cherry-pick or revert has begun and not ended."""
+        return any(os.path.lexists(self.git_dir / name) for name in _UNFINISHED)
 
     def relative(self, path: str | Path, cwd: str | Path) -> str | None:
         """The file's name in this repository, links followed. It need not exist."""

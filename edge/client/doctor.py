@@ -73,10 +73,10 @@ def _from_checkout(checkout: Checkout, environ: Mapping[str, str]) -> Iterator[F
         return
     yield Finding("checkout", "ok", f"{checkout.root}, on {checkout.branch() or 'no branch'}")
     if git_hook.is_installed(checkout):
-        yield Finding("git hook", "ok", "Commits are reported.")
+        yield Finding("git hook", "ok", "Each commit is reported at once.")
     else:
-        mend = "To report them, run `signalbox git-hook install`."
-        yield Finding("git hook", "note", "Commits are not reported.", mend)
+        mend = "To report each at once, run `signalbox git-hook install`."
+        yield Finding("git hook", "note", "Commits are reported only while an agent runs.", mend)
     try:
         link = find_room(checkout, environ, use_global=True, fresh=True)
     except NoRoom as error:

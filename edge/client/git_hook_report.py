@@ -1,4 +1,4 @@
-"""Reports one commit to the room. The post-commit hook starts this in the background."""
+"""Reports one commit to the room. The post-commit hook runs this module in the background."""
 
 import json
 import os
@@ -20,6 +20,7 @@ from edge.common.files import replace_file
 
 _MOST_FILES, _AT_ONCE = 50, 5
 _FILES_CONSIDERED = 500
+_SUMMARY = 300
 _SECONDS, _CALL_SECONDS = 10.0, 2.5
 _REPORTED_FILE, _REPORTED_KEPT = "agentmash-reported.json", 100
 _SUBMODULE_MODE = "160000"
@@ -34,7 +35,12 @@ class _Commit(NamedTuple):
 
 
 def report_commit(
-    checkout: Checkout, environ: Mapping[str, str], sha: str, branch: str | None
+    checkout: Checkout,
+    environ: Mapping[str, str],
+    sha: str,
+    branch: str | None,
+    *,
+    with_symbols: bool = True,
 ) -> None:
     deadline = time.monotonic() + _SECONDS
     try:
@@ -59,9 +65,16 @@ def report_commit(
         "timestamp": int(commit.seconds) * 1000,
         "task_hint": scrub_line(commit.subject, 200) if link.options.hints else None,
     }
+    changes, names = _changes(checkout, sha), {}
+    if with_symbols:
+        from edge.client.changes.worktree import symbols_in_commit
+
+        names = symbols_in_commit(checkout, sha, list(changes))
     edits = [
-        edit | {"file_path": path, "change_summary": f"commit {sha[:7]} · {change}"}
-        for path, change in _changes(checkout, sha).items()
+        edit
+        | {"file_path": path, "symbols": names.get(path)}
+        | {"change_summary": scrub_line(f"commit {sha[:7]} · {change}", _SUMMARY)}
+        for path, change in changes.items()
     ]
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         errors = list(pool.map(lambda event: _send(link, event, deadline - _CALL_SECONDS), edits))
@@ -118,6 +131,13 @@ def _changes(checkout: Checkout, sha: str) -> dict[str, str]:
         added, removed, path = row.split("\t", 2)
         lines = "binary file" if added == "-" else f"+{added}/-{removed} lines"
         changes[path] = "deleted" if deleted.get(path) else lines
+    if any(deleted.values()) and len(paths) > 1:
+        renames = ("--find-renames", "--diff-filter=R", "--name-status", "--", *paths)
+        fields = os.fsdecode(checkout.git("--literal-pathspecs", *diff, *renames) or b"").split(
+            "\0"
+        )
+        moves = zip(fields[1::3], fields[2::3], strict=True)
+        changes |= {old: f"moved to {new}" for old, new in moves}
     return {path: changes[path] for path in paths if path in changes}
 
 

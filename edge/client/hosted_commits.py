@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 def send_and_report(client: "Client", checkout: Checkout, commit: str) -> None:
     """Makes a commit ready to be proposed."""
     with ThreadPoolExecutor(1) as beside:
-        reporting = beside.submit(report_head, checkout, commit)
+        reporting = beside.submit(_report_head, checkout, commit)
         send_commit(client, checkout, commit)
     reporting.result()
 
 
-def report_head(checkout: Checkout, commit: str) -> None:
+def _report_head(checkout: Checkout, commit: str) -> None:
     """Does nothing unless it is this checkout's HEAD, or if it has been reported."""
     if not git_hook.is_installed(checkout) and commit == checkout.git_line("rev-parse", "HEAD"):
-        report_commit(checkout, checkout.environ, commit, checkout.branch())
+        # The caller waits, and the landing needs only the paths.
+        report_commit(checkout, checkout.environ, commit, checkout.branch(), with_symbols=False)

@@ -13,6 +13,7 @@ from edge.client.checkout import Checkout
 from edge.client.home import Home
 
 _KEY_FILE = "checkout-key"
+_TREE_DIGITS, _CLONE_DIGITS = 14, 10
 
 
 def local_name(checkout: Checkout, environ: Mapping[str, str]) -> str:
@@ -26,9 +27,20 @@ def local_name(checkout: Checkout, environ: Mapping[str, str]) -> str:
 
 
 def checkout_id(checkout: Checkout, home: Home) -> str:
-    """Keyed, so that the room cannot work out a host's or a folder's name from it."""
-    place = os.fsencode(f"{socket.gethostname()}\0{checkout.root}")
-    return hmac.digest(_checkout_key(home), place, "sha256")[:12].hex()
+    """Keyed, so that the room cannot work out a host's or a folder's name from it.
+
+    Its end stands for the clone, which can thus tell its own work after a worktree is removed.
+    """
+    key, host = _checkout_key(home), socket.gethostname()
+    tree, clone = (
+        hmac.digest(key, os.fsencode(f"{host}\0{folder}"), "sha256").hex()
+        for folder in (checkout.root, checkout.common_dir)
+    )
+    return tree[:_TREE_DIGITS] + clone[:_CLONE_DIGITS]
+
+
+def in_same_clone(one_id: str, other_id: str) -> bool:
+    return one_id[_TREE_DIGITS:] == other_id[_TREE_DIGITS:]
 
 
 def _checkout_key(home: Home) -> bytes:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from edge.client import identity
@@ -53,10 +52,7 @@ class _Judge:
         self._history = history
         self._target, self.into = history.default_branch()
         self._worktrees = history.worktrees() | {checkout.root: checkout.branch()}
-        self._own_ids = {
-            identity.checkout_id(replace(checkout, root=root), link.home)
-            for root in self._worktrees
-        }
+        self._checkout_id = link.checkout_id
 
     def settlements(self, work: Mapping[str, Any]) -> Iterator[Settlement]:
         history, target = self._history, self._target
@@ -78,7 +74,7 @@ class _Judge:
     def _was_done_here(self, work: Mapping[str, Any], branch: str) -> bool:
         """Only the clone that did the work can see whether some of it is not pushed."""
         if work["checkout_id"]:
-            return work["checkout_id"] in self._own_ids
+            return identity.in_same_clone(work["checkout_id"], self._checkout_id)
         return self._history.is_local(branch) or self._history.was_checked_out(branch)
 
     def _by_commits(self, commits: list[str], target: str) -> Iterator[Settlement]:

@@ -1,15 +1,13 @@
 """What a command changed, told by comparing the working tree's dirty files before and after."""
 
-import os
-import re
 import time
 from collections.abc import Mapping
-from itertools import takewhile
 from typing import Any, NamedTuple, Self
 
 from edge.client.changes import symbols
 from edge.client.changes.applying import plain
 from edge.client.changes.edits import decode, read_text
+from edge.client.changes.languages import rules_for
 from edge.client.checkout import Checkout
 from edge.common.cleaning import scrub_line
 
@@ -21,12 +19,6 @@ _STATUS = (
     "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
     "--untracked-files=all", "--ignore-submodules=all",
 )  # fmt: skip
-_FILES_OF_COMMITS = (
-    "diff-tree", "--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames",
-    "--ignore-submodules=all",
-)  # fmt: skip
-_HEAD_MOVES = 20
-_PLAIN_COMMIT = re.compile(r"\w+ commit(?: \((?:amend|initial)\))?:")
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
 Stamp = tuple[int, int] | None  # size and mtime; None for a file that is gone
@@ -60,10 +52,12 @@ def snapshot(checkout: Checkout) -> Snapshot | None:
     output = checkout.git(*_STATUS, timeout=_STATUS_SECONDS)
     if output is None:
         return None
-    head, paths = "", []
+    head, paths, is_midway = "", [], checkout.is_midway()
     for entry in output.decode(errors="replace").split("\0"):
         if entry.startswith("# branch.oid "):
             head = entry.split()[-1]
+        elif is_midway and (entry.startswith("u ") or entry[:1] + entry[3:4] == "1."):
+            continue  # in conflict or staged: Git wrote it, mostly out of other people's commits
         elif entry[:1] in _FIELDS_BEFORE_PATH and not entry.endswith("/"):  # a nested repository
             paths.append(entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1])
     files = {
@@ -133,33 +127,6 @@ def changed_paths(checkout: Checkout, before: Snapshot, now: Snapshot) -> list[s
     return paths
 
 
-def committed_unseen(checkout: Checkout, before: Snapshot, now: Snapshot) -> Snapshot:
-    """The files that were both written and committed between two looks, as if still dirty.
-
-    Only plain commits count: what a pull, a merge or a switch brings is not this person's edit.
-    """
-    paths: list[str] = []
-    if before.head not in ("", now.head):
-        moves = checkout.git_line("reflog", f"-{_HEAD_MOVES}", "--format=%H %gs").splitlines()
-        since = takewhile(lambda move: not move.startswith(before.head), moves)
-        # Each is compared with the HEAD that it replaced, which for an amend is not its parent.
-        commits = "".join(
-            f"{move.split()[0]} {previous.partition(' ')[0]}".strip() + "\n"
-            for move, previous in zip(since, [*moves[1:], ""], strict=False)
-            if _PLAIN_COMMIT.match(move)
-        )
-        listed = checkout.git(*_FILES_OF_COMMITS, stdin=commits.encode()) or b""
-        paths = checkout.sendable(dict.fromkeys(os.fsdecode(listed).split("\0")))
-    files = {
-        path: stamp
-        for path in paths
-        if path not in now.files
-        and (stamp := file_stamp(checkout, path)) != before.files.get(path, ())
-        and _is_written_since(before, stamp)
-    }
-    return Snapshot(files, before.head)
-
-
 def _is_written_since(before: Snapshot, stamp: Stamp) -> bool:
     return stamp is None or stamp[1] >= before.taken_ns - _MTIME_LAG_NS
 
@@ -170,6 +137,18 @@ def file_stamp(checkout: Checkout, path: str) -> Stamp:
     except OSError:
         return None
     return status.st_size, status.st_mtime_ns
+
+
+def symbols_in_commit(checkout: Checkout, commit: str, paths: list[str]) -> dict[str, list[str]]:
+    """Those that it changed, for as many files as time allows."""
+    deadline = time.monotonic() + _SYMBOL_SECONDS
+    return {
+        path: symbols.changed(
+            path, _committed(checkout, f"{commit}^", path), _committed(checkout, commit, path)
+        ).symbols
+        for path in paths
+        if rules_for(path) and time.monotonic() < deadline
+    }
 
 
 def _committed(checkout: Checkout, commit: str, path: str) -> str:

@@ -12,9 +12,11 @@ from edge.client.hook.deciding import decide, verdict_of
 from edge.client.hook.memory import forget_old
 from edge.client.hook.scene import Scene, Visit
 from edge.client.settling import settle_merged
+from edge.client.stamps import stamp_of
 from edge.common.times import MINUTE
 
 _BETWEEN_SETTLINGS = 2 * MINUTE
+_REPORTS_SECONDS = 3.0
 # The agent waits for these. Reports cost it nothing, so they cover the other files too.
 _FILES_CHECKED = 8
 
@@ -27,14 +29,12 @@ def handle(visit: Visit, *, notes_before_edit: bool) -> Verdict:
         return _after_tool(visit)
     if not (scene := visit.enter_cwd()):
         return Verdict(event)
-    if event == "stop":
-        return briefing.overlap_note(scene)
     if event == "session_end":
         reporting.report_end(scene)
         return Verdict(event)
 
     try:
-        return briefing.heads_up(scene, event)
+        return briefing.overlap_note(scene) if event == "stop" else briefing.heads_up(scene, event)
     finally:  # afterwards, so that these do not slow the call that the agent waits for
         if event == "prompt":
             reporting.report_prompt(scene)
@@ -76,9 +76,12 @@ def _in_rooms(visit: Visit, changes: list[FileChange]) -> Iterator[tuple[Scene, 
 
 
 def _tidy_up(scene: Scene) -> None:
+    """A turn that merges a branch and fetches may be the day's last, so a fetch cannot wait."""
+    fetched = str(stamp_of(scene.checkout.git_dir / "FETCH_HEAD"))
     with scene.about_checkout("settling").open() as facts:
-        if scene.now < facts.get("next", 0):
+        if scene.now < facts.get("next", 0) and fetched == facts.get("fetched"):
             return
-        facts["next"] = scene.now + _BETWEEN_SETTLINGS
+        facts.update(next=scene.now + _BETWEEN_SETTLINGS, fetched=fetched)
     forget_old(scene.home, scene.now)
+    scene.wait_for_reports(_REPORTS_SECONDS)  # a commit in them may have merged already
     settle_merged(scene.checkout, scene.link)

@@ -34,14 +34,14 @@ def report_edits(scene: Scene, changes: list[FileChange]) -> list[Note]:
 
 
 def report_command(scene: Scene) -> list[Note]:
-    """Reports what the working tree says that a command changed. Gives the notes held for it."""
+    """Reports what a command committed, and changed in the tree. Gives the notes held for it."""
 
     def send() -> None:
-        changes = sweeping.sweep(scene, by="a Bash command", with_commits=True)
+        changes = sweeping.sweep(scene, by="a Bash command")
+        commits.report_new(scene)
         for path, summary, symbols in changes:
             with failing_open(scene.home, "report"):  # one refused path must not lose the rest
                 _send_change(scene, "Bash", path, EditReport(summary, symbols, None))
-        commits.report_if_committed(scene)
 
     scene.later("report", send)
     with scene.session.open() as facts:
@@ -63,11 +63,13 @@ def report_prompt(scene: Scene) -> None:
 
 
 def report_own_work(scene: Scene) -> None:
-    """Reports what the person changed by hand since the agent's last turn."""
+    """Reports what the person changed or committed by hand since the agent's last turn."""
 
     def send() -> None:
         # The sweep runs even if nothing is shared, or the next command would get the blame.
-        changes = sweeping.sweep(scene, by="hand", to_share=scene.link.options.worktree)
+        to_share = scene.link.options.worktree
+        changes = sweeping.sweep(scene, by="hand", to_share=to_share)
+        (commits.report_new if to_share else commits.pass_over)(scene)
         for path, summary, symbols in changes:
             with failing_open(scene.home, "report"):
                 scene.report(

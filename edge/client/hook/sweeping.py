@@ -7,17 +7,17 @@ ends. The sweep leaves those files to the edit's own report.
 import time
 from collections.abc import Iterable
 
-from edge.client import failures, git_hook
+from edge.client import failures
 from edge.client.changes.worktree import (
     Snapshot,
     Stamp,
     WorktreeChange,
     changed_paths,
-    committed_unseen,
     describe,
     file_stamp,
     snapshot,
 )
+from edge.client.hook import commits
 from edge.client.hook.memory import fresh
 from edge.client.hook.scene import Scene
 from edge.common.times import MINUTE, SECOND
@@ -33,6 +33,7 @@ def ensure_baseline(scene: Scene) -> None:
     """Before a checkout's first command, so that it is not blamed for what was dirty already."""
     tree = scene.about_checkout("tree")
     if not tree.exists():
+        commits.pass_over(scene)
         taken = snapshot(scene.checkout)
         tree.update(snapshot=taken and taken.to_json())
 
@@ -53,9 +54,7 @@ def note_edits_done(scene: Scene, paths: Iterable[str]) -> None:
             facts.setdefault("done", {})[path] = mark
 
 
-def sweep(
-    scene: Scene, by: str, *, to_share: bool = True, with_commits: bool = False
-) -> list[WorktreeChange]:
+def sweep(scene: Scene, by: str, *, to_share: bool = True) -> list[WorktreeChange]:
     """What has changed since the last sweep, and is not reported as an edit."""
     if not (now := snapshot(scene.checkout)):
         raise ValueError(f"`git status` failed or was too slow in {scene.checkout.root}")
@@ -69,19 +68,10 @@ def sweep(
     if not to_share:
         return []
     paths = [path for path in changed_paths(scene.checkout, before, now) if path not in unsettled]
-    looks = [(paths, now)]
-    # The Git hook names the commit too, and a later report would make that look out of date.
-    if with_commits and before.head != now.head and not git_hook.is_installed(scene.checkout):
-        committed = committed_unseen(scene.checkout, before, now)
-        looks.append(([path for path in committed.files if path not in unsettled], committed))
-    if (count := sum(len(found) for found, _ in looks)) > MAX_CHANGES:
-        why = f"{count} files were changed by {by}, and only {MAX_CHANGES} are reported"
+    if len(paths) > MAX_CHANGES:
+        why = f"{len(paths)} files were changed by {by}, and only {MAX_CHANGES} are reported"
         failures.record(scene.home, "report", why)
-    changes: list[WorktreeChange] = []
-    for found, look in looks:
-        room_for = MAX_CHANGES - len(changes)
-        changes += describe(scene.checkout, found[:room_for], before, look, by=by)
-    return changes
+    return describe(scene.checkout, paths[:MAX_CHANGES], before, now, by=by)
 
 
 def dirty_files(scene: Scene) -> set[str]:

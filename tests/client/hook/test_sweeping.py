@@ -72,24 +72,6 @@ def test_a_path_that_the_room_refuses_does_not_lose_the_others(repo, room, event
     assert len(agent.failures) == 1
 
 
-def test_a_file_that_one_command_changes_and_commits_is_reported_once(alice, room):
-    alice.edit("pay.py", "charge", "bill")
-    alice.shell("sed -i s/0/7/ cart.py && touch k.secret && git add -A && git commit -qm tax")
-    alice.shell("git commit -q --amend -m reworded")
-    assert edits(room) == [("pay.py", "mytool:Edit"), ("cart.py", "mytool:Bash")]
-    assert room.events()[-1]["symbols"] == ["cart_total"]
-
-
-def test_commits_that_are_pulled_or_made_by_hand_are_not_the_agents(alice, bob, room):
-    alice.repo.commit({"pay.py": "by hand\n"})
-    bob.shell("git pull -q")
-    alice.shell("ls")
-    alice.repo.commit({"cart.py": "by hand\n"})
-    alice("prompt", prompt="go on")
-    alice.shell("ls")
-    assert edits(room) == []
-
-
 def test_files_past_the_limit_are_owned_up_to(repo, room, monkeypatch):
     monkeypatch.setattr(sweeping, "MAX_CHANGES", 2)
     agent = Agent(repo)

@@ -122,6 +122,17 @@ def test_a_branch_is_gone_only_when_its_pushed_copy_is_too(repo):
     assert open_after_settling(repo) == {}
 
 
+def test_work_settles_after_its_worktree_is_removed(repo, origin):
+    landed, dropped = repo.worktree("vat"), repo.worktree("trial")
+    work(landed)
+    edit(dropped, "trial.py")
+    land(origin, repo, "squash", "vat")
+    for tree in (landed, dropped):
+        repo.git("worktree", "remove", "--force", tree.root)
+    repo.git("branch", "-D", "trial")
+    assert open_after_settling(repo) == {}
+
+
 def test_a_renamed_branch_is_not_gone(repo):
     work(repo, reported=True)
     repo.git("push", "origin", ":tax")
