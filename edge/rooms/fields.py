@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from pydantic import AfterValidator, Field, PlainValidator
 from pydantic_core import PydanticCustomError
 
 from edge.common.cleaning import branch_name, scrub
-from edge.common.paths import PathNotRelative, match_key, normalise_path
+from edge.common.paths import PathNotRelative, directory_of, match_key, normalise_path
 from edge.core.errors import Code
 
 MAX_PATH = 1024
@@ -21,7 +22,8 @@ LARGEST_COUNT = 2**31 - 1
 # In milliseconds this is 1973, and in seconds it is the year 5138.
 _LARGEST_EPOCH_SECONDS = 10**11
 _SYMBOL = re.compile(r"[\w$#@~][\w$.:#@~!?-]{0,119}")
-_FROM_WILDCARD = re.compile(r"/[^/*]*+\*.*", re.DOTALL)
+# Real folders are named `[slug]` and `{{name}}`, so brackets and braces with no comma are plain.
+_WILDCARD = re.compile(r"[*?]|\{[^{},]*,")
 _NUMBER = re.compile(r"\d{1,18}(\.\d+)?")
 
 
@@ -46,16 +48,25 @@ def _file_path(text: str) -> str:
     raise ValueError("must name a file")
 
 
+def _above_wildcards(path: str) -> str:
+    wildcard = _WILDCARD.search(path)
+    return directory_of(path[: wildcard.start()]) if wildcard else path
+
+
+def relative_paths(texts: Iterable[str]) -> list[str]:
+    """Those that lie outside the repository are left out."""
+    paths = []
+    for text in texts:
+        with suppress(PathNotRelative):
+            paths.append(normalise_path(text))
+    return paths
+
+
 def claimable_paths(texts: Iterable[str]) -> list[str]:
     """The relative ones, each once. A glob, such as `src/*.py`, claims the directory above it."""
     paths: dict[str, str] = {}
-    for text in texts:
-        try:
-            path = _FROM_WILDCARD.sub("", "/" + normalise_path(text.strip()))[1:]
-        except PathNotRelative:
-            continue
-        if path:
-            paths.setdefault(match_key(_not_too_deep(path)), path)
+    for path in filter(None, map(_above_wildcards, relative_paths(map(str.strip, texts)))):
+        paths.setdefault(match_key(_not_too_deep(path)), path)
     return list(paths.values())
 
 
@@ -104,6 +115,7 @@ def scrubbed(limit: int, how: Callable[[str, int], str] = scrub) -> AfterValidat
 SessionId = Annotated[str, Field(min_length=1, max_length=200)]
 FilePath = Annotated[str, Field(min_length=1, max_length=MAX_PATH), AfterValidator(_file_path)]
 PathOrNothing = Annotated[str, Field(max_length=MAX_PATH), AfterValidator(_relative_path)]
+PathOrGlob = Annotated[PathOrNothing, AfterValidator(lambda path: _above_wildcards(path) or path)]
 AnyPath = Annotated[str, Field(max_length=MAX_PATH)]
 Branch = Annotated[str, Field(max_length=200), AfterValidator(branch_name)]
 Sha = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{7,40}$"), AfterValidator(str.lower)]

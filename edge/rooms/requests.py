@@ -15,6 +15,7 @@ from edge.rooms.fields import (
     FilePath,
     OpaqueId,
     PathList,
+    PathOrGlob,
     PathOrNothing,
     SessionId,
     Sha,
@@ -22,6 +23,7 @@ from edge.rooms.fields import (
     Symbols,
     Timestamp,
     claimable_paths,
+    relative_paths,
     scrubbed,
 )
 
@@ -29,7 +31,7 @@ MAX_CLAIM_PATHS = 500
 _DIFF_SIDE = 4000
 
 _DiffSide = Annotated[str, Field(max_length=_DIFF_SIDE), AfterValidator(mask_secrets)]
-_Paths = Annotated[list[AnyPath], Field(max_length=5000), AfterValidator(claimable_paths)]
+_Paths = Annotated[list[AnyPath], Field(max_length=5000), AfterValidator(relative_paths)]
 
 
 class FromSession(BaseModel):
@@ -85,7 +87,8 @@ class NewClaim(FromSession):
     def _something_is_left(cls, left: Any) -> Any:
         if not left:
             raise ValueError(
-                "needs a path inside the repository, relative to its root"
+                "needs a path inside the repository, relative to its root. "
+                "The root itself, or a glob in it, cannot be claimed"
                 if left == []
                 else "must say what the work is"
             )
@@ -165,7 +168,7 @@ class EventsQuery(BaseModel):
 
 
 class ClaimsQuery(AskerQuery):
-    path: PathOrNothing | None = None
+    path: PathOrGlob | None = None
     paths: PathList | None = None
     symbols: SymbolList | None = None
     exclude: Name | None = Field(None, description="Leave out this developer's claims.")

@@ -157,3 +157,12 @@ async def test_a_settlement_must_name_its_work(room, fields, named):
     refused = await room.post("/branches/settled", developer="a", session_id="s", **fields)
     assert refused.status_code == 400
     assert named in refused.json()["error"]
+
+
+@pytest.mark.parametrize("name", ["src/why?.md", "src/a*.md", "src/padded "])
+async def test_a_settlement_names_files_exactly(room, name):
+    for path in (name, "src/cart.py"):
+        await room.edit("alice", path, git_branch="tax")
+    assert await settle(room, "alice", "merged", branch="tax", dirty=[name]) == (1, 0)
+    assert await open_files(room) == {"tax": [name]}
+    assert await settle(room, "alice", "landed", branch="tax", files=[name]) == (1, 0)

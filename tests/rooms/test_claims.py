@@ -14,15 +14,25 @@ async def live_paths(room, **query):
 
 
 @pytest.mark.parametrize(
-    "spelling", ["./src/pay/", "src\\pay", "SRC/Pay", "src/pay/**/*", "src/pay/*.py"]
+    "spelling",
+    ["./src/pay/", "src\\pay", "SRC/Pay"]
+    + [f"src/pay/{glob}" for glob in ("**/*", "*.py", "ta?.py", "{tax,fee}.py", "{a,b/c}/*.py")],
 )
 async def test_a_claim_covers_its_subtree_however_it_is_spelled(room, spelling):
     await room.claim("alice", spelling)
+    assert await live_paths(room, path=spelling) == await live_paths(room)
     answer = await room.check("bob", "src/pay/tax.py")
     assert (answer["claimed"], answer["conflict"]) == (True, False)
     assert (answer["advice"]["level"], answer["advice"]["strict_block"]) == ("claimed", False)
     assert not (await room.check("bob", "src/payroll.py"))["claimed"]
     assert not (await room.check("alice", "src/pay/tax.py"))["claimed"]
+
+
+async def test_brackets_and_braces_in_a_real_name_are_no_glob(room):
+    paths = ["app/[slug]/page.tsx", "{{project}}/a,b.py"]
+    await room.claim("alice", *paths, "*.md")
+    assert await live_paths(room) == [paths]
+    assert await live_paths(room, path="*.md") == []
 
 
 async def test_overlaps_are_other_peoples_claims_above_below_or_by_symbol(room):
