@@ -89,9 +89,3 @@ def expire_keys(db: Db, room_id: int, at: int, *, current_too: bool) -> int:
 def next_id(db: Db, room_id: int) -> int:
     sql = "UPDATE rooms SET last_id = last_id + 1 WHERE id = ? RETURNING last_id"
     return int(value(db, sql, room_id))
-
-
-def learn_default_branch(db: Db, room_id: int, branch: str) -> bool:
-    """False if one was known already."""
-    sql = "UPDATE rooms SET default_branch = ? WHERE id = ? AND default_branch IS NULL"
-    return run(db, sql, branch, room_id) > 0

@@ -9,9 +9,8 @@ from edge.join.ledger import Ledger
 from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
 from edge.repos.service import Repos
-from edge.rooms.directory import add_room
+from edge.rooms.directory import add_room, follow_repository
 from edge.rooms.service import Rooms
-from edge.rooms.settling import learn_default_branch
 from storage import rooms
 from storage.proposals import Proposal
 from storage.workspaces import Workspace
@@ -28,8 +27,10 @@ class _RoomSide:
 
     def give_a_room(self, edit: Edit, act: Act) -> None:
         name = edit.repo.name
-        room = rooms.by_repo(edit.db, name) or add_room(act, name, name)
-        learn_default_branch(edit.db, room.id, edit.repo.default_stream, edit.now)
+        if room := rooms.by_repo(edit.db, name):
+            follow_repository(act, room)
+        else:
+            add_room(act, name, name)
 
     def ledger(self, edit: Edit) -> Ledger:
         return Ledger(edit, self._rooms)

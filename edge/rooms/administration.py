@@ -7,7 +7,7 @@ from edge.access.permissions import ADMINISTER
 from edge.access.principal import Principal
 from edge.common.times import MINUTE
 from edge.core.errors import Code, Refusal
-from edge.rooms.directory import issue_key, refuse_fork, repo_taken
+from edge.rooms.directory import follow_repository, issue_key, refuse_fork, repo_taken
 from edge.rooms.requests import Connection, SettingsChange
 from storage import claims, credentials, rooms
 from storage.rooms import Room
@@ -57,7 +57,7 @@ def connect(act: Act, room: Room, sent: Connection) -> Connected:
         raise repo_taken(other)
     if other:
         disconnect(act, other)
-    rooms.update(act.db, room.id, repo=sent.repo)
+    follow_repository(act, rooms.update(act.db, room.id, repo=sent.repo, default_branch=None))
     act.record("room.connect", room.id, repo=sent.repo, was=room.repo)
     return Connected(already=False, replaced=other)
 

@@ -8,8 +8,9 @@ from edge.common.times import iso
 from edge.core.errors import Code, Refusal
 from edge.rooms.answers import RoomInfo
 from edge.rooms.requests import NewRoom, NoQuery
+from edge.rooms.settling import set_default_branch
 from edge.rooms.visit import Visit, retention_days
-from storage import accounts, rooms
+from storage import accounts, repos, rooms
 from storage.database import Db
 from storage.rooms import Room
 
@@ -29,7 +30,13 @@ def add_room(act: Act, label: str, repo: str | None) -> Room:
     ref = tokens.new_id(tokens.ROOM_REF)
     room = rooms.create(act.db, ref, label, repo, act.by.identity, act.now)
     act.note("room.create", room.id, room_ref=ref, label=label, repo=repo)
-    return room
+    return follow_repository(act, room)
+
+
+def follow_repository(act: Act, room: Room) -> Room:
+    """A repository that is hosted here knows its default branch better than any client."""
+    repo = repos.by_name(act.db, room.repo or "")
+    return set_default_branch(act.db, room.id, repo.default_stream, act.now) if repo else room
 
 
 def refuse_fork(db: Db, repo: str) -> None:

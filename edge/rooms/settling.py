@@ -13,13 +13,14 @@ from storage import branches, notices, rooms, touches
 from storage.branches import BranchFile
 from storage.database import Db
 from storage.notices import Place
+from storage.rooms import Room
 
 
 def settle(change: Change, sent: Settlement) -> Settled:
     db, room_id = change.db, change.room.id
     caller = change.caller(sent.developer)
-    if sent.into:
-        learn_default_branch(db, room_id, sent.into, change.now)
+    if sent.into and not change.room.default_branch:
+        set_default_branch(db, room_id, sent.into, change.now)
 
     settled = _settled_work(change, sent, caller)
     if sent.state == "landed" and sent.at:
@@ -31,9 +32,9 @@ def settle(change: Change, sent: Settlement) -> Settled:
     return {"ok": True, "settled": len(settled), "claims_released": claims_released}
 
 
-def learn_default_branch(db: Db, room_id: int, branch: str, now: int) -> None:
-    if rooms.learn_default_branch(db, room_id, branch):
-        branches.settle_everyones(db, room_id, branch, now)
+def set_default_branch(db: Db, room_id: int, branch: str, now: int) -> Room:
+    branches.settle_everyones(db, room_id, branch, now)
+    return rooms.update(db, room_id, default_branch=branch)
 
 
 def forget(

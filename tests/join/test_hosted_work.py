@@ -34,6 +34,27 @@ async def test_a_new_repository_gets_a_room_unless_it_has_one(api, admin, room):
     assert (await alice.by_ref(made).read("/room"))["default_branch"] == "site"
 
 
+@pytest.mark.parametrize("joined_by", ["hosting", "connecting", "creating the room"])
+async def test_a_room_takes_its_repositorys_default_branch(api, admin, clock, joined_by):
+    mill = {"repo": "acme/mill"}
+    room = await api.create_room(**mill)
+    if joined_by != "hosting":
+        await as_admin(api, "POST", "/rooms/disconnect", room)
+    await room.write("/branches/settled", "bob", state="merged", branch="x", into="master")
+    await room.edit("alice", git_branch="stable")
+    await admin("Repository.Create", name="acme/mill", default_stream="stable")
+    if joined_by == "connecting":
+        await as_admin(api, "POST", "/api/connect/room", room, **mill, replace=True)
+    elif joined_by == "creating the room":
+        ref = (await as_admin(api, "GET", "/rooms"))["rooms"][-1]["room_ref"]
+        await as_admin(api, "DELETE", "/rooms", RoomClient(api, None, ref))
+        room = await api.create_room(**mill)
+    await room.edit("carol", git_branch="stable")
+    clock.advance(hours=1)
+    assert (await room.read("/room"))["default_branch"] == "stable"
+    assert (await room.check("bob"))["advice"] is None
+
+
 async def test_a_room_that_comes_later_sees_what_is_open(api, room, builder):
     await as_admin(api, "POST", "/rooms/disconnect", room)
     await builder.lease("src/**")
