@@ -29,8 +29,10 @@ def save(db: Db, key: Key, record: Record, expires_ts: int) -> None:
     run(db, sql, *key, *record, expires_ts)
 
 
-def delete_scope(db: Db, scope: str) -> None:
-    run(db, "DELETE FROM idempotency WHERE scope = ?", scope)
+def delete_scope(db: Db, scope: str, limit: int) -> int:
+    sql = """DELETE FROM idempotency WHERE rowid IN (
+                 SELECT rowid FROM idempotency WHERE scope = ? LIMIT ?)"""
+    return run(db, sql, scope, limit)
 
 
 def delete_expired(db: Db, now: int, limit: int) -> int:

@@ -1,10 +1,13 @@
 """Routes that create and administer rooms. They are not part of /api/v1."""
 
+from collections.abc import Awaitable, Callable
+
 import trio
 from pydantic import BaseModel
 from quart import Response
 
 from edge.access import developer_tokens
+from edge.access.acts import Act
 from edge.access.admission import Need
 from edge.access.names import Name
 from edge.api.audit_pages import AuditQuery, audit_page
@@ -146,21 +149,33 @@ async def disconnect(call: Call) -> Response:
     )
 
 
+async def _erase(
+    call: Call, begin: Callable[[Act], None], erase: Callable[[Room], Awaitable[int]]
+) -> int:
+    """A large room takes longer than a client or a proxy waits, and must not be left half done."""
+
+    async def run() -> int:
+        await call.act(begin)  # audited first, since a restart can still cut it short
+        return await erase(call.room)
+
+    return await call.services.repos.to_the_end(run)
+
+
 @route("POST /rooms/purge", Need.ROOM_ADMIN, requests.Purge)
 async def purge(call: Call) -> Response:
     rooms, scope = call.services.rooms, call.input.scope
-    # Audited first, since a purge that is cut short has still destroyed something.
-    await call.act(lambda act: act.note("room.purge", call.room.id, scope=scope))
-    run = rooms.purge_events if scope == "events" else rooms.purge_prompts
-    return json_response({"affected": await run(call.room)})
+    erase = rooms.purge_events if scope == "events" else rooms.purge_prompts
+    count = await _erase(call, lambda act: act.note("room.purge", call.room.id, scope=scope), erase)
+    return json_response({"affected": count})
 
 
 @route("DELETE /rooms", Need.ROOM_ADMIN)
 async def delete_room(call: Call) -> Response:
-    await call.act(lambda act: administration.mark_deleted(act, call.room))
+    erase = call.services.rooms.purge_events
+    count = await _erase(call, lambda act: administration.mark_deleted(act, call.room), erase)
     return json_response(
         {
-            "events_removed": await call.services.rooms.purge_events(call.room),
+            "events_removed": count,
             "audit_readable": True,
             "audit_retention_days": call.services.settings.accounts.audit_retention_days,
         }

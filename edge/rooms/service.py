@@ -53,7 +53,7 @@ class Rooms:
     async def purge_events(self, room: Room) -> int:
         """Deletes all that the room has recorded but its live claims. Returns how many events."""
         count = await self._delete_before(room, self._clock() + 1)
-        await self._database.write(lambda txn: idempotency.delete_scope(txn.db, room.ref))
+        await self._database.write_batches(lambda db, n: idempotency.delete_scope(db, room.ref, n))
         self.live.forget_diffs(room.id)
         await self._database.writer.empty_wal()
         return count

@@ -1,5 +1,7 @@
 import pytest
+import trio
 
+from edge.api.exchange import CLIENT_LEFT
 from storage import retention
 from tests.support.people import add_person, as_admin, call_as
 from tests.support.server import ADMIN_TOKEN, RoomClient, answer_of, refusal_of
@@ -95,6 +97,14 @@ async def test_connecting_needs_an_admin_of_the_target_and_a_free_repository(api
     assert refusal_of(by_old_key) == (409, "room_key_rotated")
 
 
+async def test_a_room_forgets_its_default_branch_on_moving_to_another_repository(api):
+    room = await api.create_room(repo="acme/old")
+    await room.write("/branches/settled", "bob", state="merged", branch="x", into="master")
+    for repo, expected in (("acme/old", "master"), ("acme/new", None)):
+        await as_admin(api, "POST", "/api/connect/room", room, repo=repo)
+        assert (await room.read("/room"))["default_branch"] == expected
+
+
 async def test_developer_tokens_are_issued_listed_and_revoked_by_name(api, room):
     await as_admin(api, "POST", "/rooms/tokens", room=room, developer="Dev", alias="d")
     again = await administer(room, ADMIN_TOKEN, "POST", "/rooms/tokens", developer="dev")
@@ -134,6 +144,30 @@ async def test_purging_events_clears_diffs_and_memory_and_keeps_claims(api, room
     assert (len(activity["claims"]), on_disk(tmp_path, "private/file.py")) == (1, False)
     async with following(room, last_event_id=0) as stream:
         assert (await stream.frame())["type"] == "gap"
+
+
+@pytest.mark.parametrize("scope", ["prompts", "events", "room"])
+async def test_erasing_goes_on_when_its_caller_leaves(api, room, tmp_path, monkeypatch, scope):
+    await room.edit("alice", git_branch="tax", task_hint="a private prompt")
+    services, begun, caller_left = api.services, trio.Event(), trio.Event()
+    name = "purge_prompts" if scope == "prompts" else "purge_events"
+    erase, erased = getattr(services.rooms, name), []
+
+    async def held_up(room):
+        begun.set()
+        await caller_left.wait()
+        erased.append(await erase(room))
+
+    monkeypatch.setattr(services.rooms, name, held_up)
+    request = ("DELETE", "/rooms") if scope == "room" else ("POST", "/rooms/purge")
+    async with trio.open_nursery() as caller:
+        caller.start_soon(lambda: as_admin(api, *request, room=room, scope=scope))
+        await begun.wait()
+        caller.cancel_scope.cancel()
+    await eventually(lambda: (*request, CLIENT_LEFT) in services.tallies.requests)
+    caller_left.set()
+    await eventually(lambda: erased)
+    assert (erased, on_disk(tmp_path, "a private prompt")) == ([1], False)
 
 
 async def test_a_deleted_room_is_gone_but_for_its_audit_log(api):
