@@ -118,6 +118,16 @@ class Checkout:
         is_linked = self.git_dir != self.common_dir and self.common_dir.name == ".git"
         return self.common_dir.parent if is_linked else None
 
+    def worktrees(self, timeout: float = _GIT_SECONDS) -> list["Checkout"] | None:
+        """All of this clone's that are still there. None if Git cannot say."""
+        if not (listed := self.git_line("worktree", "list", "--porcelain", timeout=timeout)):
+            return None
+        rows = (line.partition(" ") for line in listed.split("\n"))
+        found = (
+            _checkout_at(Path(root), self.environ) for key, _, root in rows if key == "worktree"
+        )
+        return [tree for tree in found if tree and tree.common_dir == self.common_dir]
+
     def remotes(self, hops: int = _LOCAL_HOPS) -> list[Remote]:
         """`origin` first. A remote on this machine is given by its Git folder."""
         found = []

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from edge.client.checkout import Checkout, find_checkout
+from edge.client.checkout import Checkout
 
 _BRANCHES = ("refs/heads", "refs/remotes")
 _LIKELY_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -46,6 +46,15 @@ class History:
     def is_local(self, branch: str) -> bool:
         return f"refs/heads/{branch}" in self._tips
 
+    def present_name(self, branch: str, since: int) -> str:
+        """What it has been renamed to since then, if it has. A rename takes the reflog along."""
+        if self.is_local(branch):
+            return branch
+        wanted = ("--fixed-strings", f"--grep-reflog=renamed refs/heads/{branch} to ", "--branches")
+        entry = self._git("log", "-g", "-1", "--date=unix", "--format=%gD", *wanted, "--").strip()
+        is_renamed = entry and _time_of(entry) >= since
+        return entry.rpartition("@{")[0].removeprefix("refs/heads/") if is_renamed else branch
+
     def tip_of(self, branch: str) -> str | None:
         """The local branch's, or else that of its pushed copy."""
         refs = (f"refs/heads/{branch}", *(f"refs/remotes/{r}/{branch}" for r in self._remotes))
@@ -53,12 +62,9 @@ class History:
 
     def worktrees(self) -> dict[Path, str | None]:
         """Each working tree, and the branch that it is on."""
-        lines = self._git("worktree", "list", "--porcelain").split("\n")
-        roots = (Path(line.partition(" ")[2]) for line in lines if line.startswith("worktree "))
-        found = (find_checkout(root, self._checkout.environ) for root in roots)
-        return {
-            c.root: c.branch() for c in found if c and c.common_dir == self._checkout.common_dir
-        }
+        if (trees := self._checkout.worktrees(self._deadline - time.monotonic())) is None:
+            raise Unknown
+        return {tree.root: tree.branch() for tree in (*trees, self._checkout)}
 
     def dirty_files(self, root: Path) -> list[str]:
         status = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
@@ -82,7 +88,7 @@ class History:
         for line in self._git(*log, "--").splitlines():
             entry, _, action = line.partition(" ")
             if action.startswith(_NEW_WORK):
-                return int(entry.rpartition("{")[2].rstrip("}")) * 1000
+                return _time_of(entry)
         return None
 
     def was_checked_out(self, branch: str) -> bool:
@@ -139,6 +145,10 @@ class History:
         if printed is None:
             raise Unknown
         return os.fsdecode(printed)
+
+
+def _time_of(reflog_entry: str) -> int:
+    return int(reflog_entry.rpartition("{")[2].rstrip("}")) * 1000
 
 
 def _blobs_in(raw_diff: str) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """Calls a Signalbox server, and turns whatever goes wrong into one readable error."""
 
+import ipaddress
 import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     import httpx
 
 _TIMEOUT_SECONDS = 60
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _IGNORE_DATES = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME
 _UNKNOWN_CA = re.compile(r"unable to get local issuer|self.signed certificate")
 _ADD_THE_CA = ". Add the server's CA to this system's store, or name its file in SSL_CERT_FILE"
@@ -42,6 +42,14 @@ def url_for_others(url: str) -> str:
     return _public_urls.get(url) or url
 
 
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def http_client(url: str, timeout: float) -> "httpx.Client":
     """Trusts the system's CAs, so a company's own works. It never follows a redirect."""
     import ssl
@@ -58,7 +66,7 @@ def http_client(url: str, timeout: float) -> "httpx.Client":
     elif url.startswith("https:"):
         tls = ssl.create_default_context()
     # A proxy would be shown the token, and could not reach this machine's own addresses anyway.
-    is_local = url in _own_servers or urlsplit(url).hostname in _LOOPBACK
+    is_local = url in _own_servers or is_loopback(url)
     return httpx.Client(base_url=url, timeout=timeout, verify=tls, trust_env=not is_local)
 
 

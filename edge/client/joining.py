@@ -91,8 +91,12 @@ def find_or_create(
 
 def leave(checkout: Checkout, environ: Mapping[str, str]) -> bool:
     """Whether there was anything to undo."""
-    _set_excluded(checkout, False)
-    return leave_room(checkout, environ)
+    had_joined = leave_room(checkout, environ)
+    # Worktrees share their exclusions, and another's key must stay out of `git add -A`.
+    trees = checkout.worktrees()
+    if trees is not None and not any((tree.root / CONFIG_FILE).exists() for tree in trees):
+        _set_excluded(checkout, False)
+    return had_joined
 
 
 def _present_room(checkout: Checkout, environ: Mapping[str, str]) -> RoomLink | None:

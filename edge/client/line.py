@@ -1,6 +1,5 @@
 """Quick calls to a server: kept-alive connections, a hard timeout, no retry, and a back-off."""
 
-import ipaddress
 import math
 import ssl
 import time
@@ -15,7 +14,7 @@ import httpx
 from edge.client import threads
 from edge.client.backoff import Backoff
 from edge.client.home import Home
-from edge.client.http import CallFailed, answer_of
+from edge.client.http import CallFailed, answer_of, is_loopback
 from edge.common.cleaning import scrub_line
 
 # Under the server's and most proxies' idle limits, so that neither closes a connection as we send.
@@ -149,19 +148,15 @@ def _route_to(url: str, environ: Mapping[str, str]) -> Route:
 
     parts = urlsplit(url)
     proxy = setting(f"{parts.scheme}_proxy") or setting("all_proxy")
-    if proxy and _is_direct(parts.hostname or "", parts.netloc, setting("no_proxy") or ""):
+    if proxy and (is_loopback(url) or _is_bypassed(parts.netloc, setting("no_proxy") or "")):
         proxy = None
     if proxy and "://" not in proxy:
         proxy = f"http://{proxy}"
     return Route(proxy, setting("ssl_cert_file"), setting("ssl_cert_dir"))
 
 
-def _is_direct(host: str, netloc: str, no_proxy: str) -> bool:
+def _is_bypassed(netloc: str, no_proxy: str) -> bool:
     import urllib.request
 
-    try:
-        is_local = ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        is_local = host == "localhost"
     bypass = urllib.request.proxy_bypass_environment  # type: ignore[attr-defined]
-    return is_local or bool(bypass(netloc, {"no": no_proxy}))
+    return bool(bypass(netloc, {"no": no_proxy}))

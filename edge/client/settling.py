@@ -6,23 +6,23 @@ from contextlib import suppress
 from typing import Any
 
 from edge.client import identity
-from edge.client.checkout import Checkout, can_be_sent
+from edge.client.checkout import can_be_sent
 from edge.client.history import History, Unknown
 from edge.client.room_link import RoomLink
 from edge.client.spellings import COMMIT
 from edge.common.cleaning import branch_name
+from edge.common.times import MINUTE
 
 _SENT_SHA = 40
 _MOST_FILES = 5000  # the server's limit
 _CALL_SECONDS = 2.5
+_CLOCKS_DIFFER = 5 * MINUTE
 
 Settlement = dict[str, Any]
 
 
-def settle_merged(
-    checkout: Checkout, link: RoomLink, session_id: str = "settling", seconds: float = 4.0
-) -> int:
-    """Returns how many files were settled. What time does not allow waits for the next call.
+def settle_merged(link: RoomLink, seconds: float = 4.0) -> None:
+    """What time does not allow waits for the next call.
 
     Raises `CallFailed`. In doubt it settles nothing, since that would silence a true warning.
     """
@@ -33,25 +33,23 @@ def settle_merged(
         return link.call(method, path, timeout=timeout, developer=link.developer, **fields)
 
     if not (branches := call("GET", "/branches", claims=1)["branches"]):
-        return 0
+        return
     try:
-        judge = _Judge(checkout, link, History(checkout, deadline))
+        judge = _Judge(link, History(link.checkout, deadline))
     except Unknown:
-        return 0
-    about = {"session_id": session_id, "checkout_id": link.checkout_id, "into": judge.into}
-    settled = 0
+        return
+    about = {"session_id": "settling", "checkout_id": link.checkout_id, "into": judge.into}
     for work in branches:
         with suppress(Unknown):
             for settlement in judge.settlements(work):
-                settled += call("POST", "/branches/settled", **about, **settlement)["settled"]
-    return settled
+                call("POST", "/branches/settled", **about, **settlement)
 
 
 class _Judge:
-    def __init__(self, checkout: Checkout, link: RoomLink, history: History) -> None:
+    def __init__(self, link: RoomLink, history: History) -> None:
         self._history = history
         self._target, self.into = history.default_branch()
-        self._worktrees = history.worktrees() | {checkout.root: checkout.branch()}
+        self._worktrees = history.worktrees()
         self._checkout_id = link.checkout_id
 
     def settlements(self, work: Mapping[str, Any]) -> Iterator[Settlement]:
@@ -59,15 +57,16 @@ class _Judge:
         if not (target and (branch := branch_name(work["branch"]))):
             return
         commits = history.known([sha for sha in work["commits"] if COMMIT.fullmatch(sha)])
+        name = history.present_name(branch, since=int(work["last_ts"]) - _CLOCKS_DIFFER)
         if branch == self.into:
             yield {"state": "merged", "branch": branch}
-        elif not self._was_done_here(work, branch):
+        elif not self._was_done_here(work, name):
             yield from self._by_commits(commits, target)
-        elif tip := history.tip_of(branch):
-            yield from self._by_tip(work, branch, tip, target)
-        elif branch not in self._worktrees.values():
+        elif tip := history.tip_of(name):
+            yield from ({**one, "branch": branch} for one in self._by_tip(work, name, tip, target))
+        elif name not in self._worktrees.values():
             yield from self._by_commits(commits, target)
-            # A branch that was renamed still has its work waiting.
+            # Its commits may live on in another branch.
             if all(history.contains(target, c) or not history.is_on_a_branch(c) for c in commits):
                 yield {"state": "gone", "branch": branch}
 
@@ -97,14 +96,13 @@ class _Judge:
         dirty = [path for root in roots for path in history.dirty_files(root) if can_be_sent(path)]
         if len(dirty) > _MOST_FILES:
             return
-        own = {"branch": branch, "dirty": dirty}
         if is_merged:
-            yield {"state": "merged", **own}
+            yield {"state": "merged", "dirty": dirty}
         elif work.get("claimed") and history.landed_whole(tip, target, []):
             # With no edits on record, only `merged` ends the branch's claims.
-            yield {"state": "merged", **own}
+            yield {"state": "merged", "dirty": dirty}
         else:
-            yield from ({**landed, **own} for landed in landings)
+            yield from ({**landed, "dirty": dirty} for landed in landings)
 
     def _has_committed(self, work: Mapping[str, Any], branch: str, is_merged: bool) -> bool:
         """A new branch is also an ancestor of the default one, and its work has yet to come."""

@@ -20,7 +20,7 @@ _OURS = "(?:am[upt]|agt|mash|sbx(?:_web|_poll)?)_"
 _WORD_START_TAILS = {"[spr]k-": 16, _OURS: 12}
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2}))"
 _SECRET_NAME = (
-    r"(?i:passw(?:or)?d|(?:api|access|private|secret)[_-]?key|[_-](?:secret|token))"
+    r"(?i:passw(?:or)?d|(?:api|access|private|secret)[_-]?key|[_?&-](?:secret|token))"
     r"|SECRET|TOKEN|_PASS|_PWD"
 )
 
@@ -34,7 +34,7 @@ _PATTERNS = [
     re.compile(pattern)
     for pattern in (
         r"(?s)()-----BEGIN [A-Z0-9 ]{1,40}-----.*?(?:-----END [A-Z0-9 ]{1,40}-----|\Z)",
-        r"(?i)(bearer\s+)[A-Za-z0-9._~+/=-]{16,}",
+        r"(?i)(bearer\s+|authorization:\s*+(?:basic|token)\s+)[A-Za-z0-9._~+/=-]{16,}",
         rf"()(?:{_any_token(_TOKEN_TAILS)}|{_OURS}[0-9a-f]{{40}}"
         rf"|{_WORD_START}(?:{_any_token(_WORD_START_TAILS)}))",
         rf"(){_WORD_START}eyJ[\w-]{{4,}}+\.[\w-]{{4,}}+\.[\w-]*",

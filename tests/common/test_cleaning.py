@@ -29,6 +29,8 @@ def test_a_token_is_masked_from_its_shortest_length(prefix, tail):
     ("text", "masked"),
     [
         ("Authorization: Bearer abcdefgh12345678", "Authorization: Bearer [hidden]"),
+        ("Authorization: Basic YWxpY2U6aHVudGVyMg==", "Authorization: Basic [hidden]"),
+        ("open https://ci/run?id=7&token=abc now", "open https://ci/run?id=7&token=[hidden] now"),
         ("jwt eyJhbGciOi.eyJzdWIiOi.c2ln ok", "jwt [hidden] ok"),
         ("a -----BEGIN RSA PRIVATE KEY-----\nxx\n-----END RSA PRIVATE KEY----- b", "a [hidden] b"),
         ("a -----BEGIN PRIVATE KEY-----\nMIIE cut sho", "a [hidden]"),

@@ -3,15 +3,14 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from edge.client.agents.entries import Entries
 from edge.client.agents.json_entries import Hooks, JsonEntries, Server, Trigger
 from edge.client.agents.plugin_entries import PluginEntries
 from edge.client.agents.toml_entries import TomlEntries
-from edge.client.hook.contract import Event
+from edge.client.hook.arguments import EVENTS
 
-EVENTS: tuple[Event, ...] = get_args(Event)
 # In the order of EVENTS.
 _USUAL_NAMES = "PreToolUse PostToolUse UserPromptSubmit SessionStart Stop SessionEnd"
 _GEMINI_NAMES = "BeforeTool AfterTool BeforeAgent SessionStart AfterAgent SessionEnd"

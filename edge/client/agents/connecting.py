@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple
 
 from edge.client import installation
 from edge.client.agents import settings_file
-from edge.client.agents.catalogue import EVENTS, Agent, known_agents
+from edge.client.agents.catalogue import Agent, known_agents
 from edge.client.agents.entries import Entries, Wanted
 from edge.client.agents.settings_file import LeftAlone
 from edge.client.agents.traces import Traces, load_traces, save_traces
 from edge.client.home import Home
+from edge.client.hook.arguments import EVENTS
 from edge.client.hook.command import (
     install_shim,
     is_shim_current,

@@ -84,4 +84,4 @@ def _tidy_up(scene: Scene) -> None:
         facts.update(next=scene.now + _BETWEEN_SETTLINGS, fetched=fetched)
     forget_old(scene.home, scene.now)
     scene.wait_for_reports(_REPORTS_SECONDS)  # a commit in them may have merged already
-    settle_merged(scene.checkout, scene.link)
+    settle_merged(scene.link)

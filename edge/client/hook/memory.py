@@ -4,7 +4,6 @@ It is on disk, so a call that runs in place knows what the warm process knew. Lo
 only a repeated note, so nothing is synced.
 """
 
-import hashlib
 import json
 import os
 import sys
@@ -14,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from edge.client.home import Home
+from edge.client.home import Home, file_name_for
 from edge.common.times import DAY, SECOND
 
 if sys.platform != "win32":
@@ -26,8 +25,7 @@ _ONE_THREAD = threading.Lock()
 
 class Memory:
     def __init__(self, home: Home, *subject: str) -> None:
-        name = hashlib.sha256(ascii(subject).encode()).hexdigest()[:32]
-        self._path = _folder(home) / f"{name}.json"
+        self._path = _folder(home) / f"{file_name_for(*subject)}.json"
 
     @contextmanager
     def open(self) -> Iterator[dict[str, Any]]:

@@ -20,7 +20,6 @@ from edge.client.room_link import BackingOff, BadSetting, NoRoom, RoomLink, find
 from edge.client.setting_files import LookupFailed
 from edge.common.times import SECOND
 
-_LONGEST_ASK_MS = 4000
 _REPORT_SECONDS = 2.5
 _MAX_SESSION_ID = 200
 
@@ -74,7 +73,7 @@ class Scene:
 
     def ask(self, path: str, /, **query: Any) -> Any:
         """A call that the agent waits for."""
-        timeout = min(self.link.options.timeout_ms, _LONGEST_ASK_MS) / SECOND
+        timeout = self.link.options.timeout_ms / SECOND
         return self.link.call("GET", path, timeout=timeout, developer=self.link.developer, **query)
 
     def report(self, event_type: str, /, **fields: Any) -> None:

@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 from edge.client.agents import connect
-from edge.client.agents.catalogue import EVENTS
 from edge.client.agents.entries import Wanted
 from edge.client.agents.plugin_entries import PluginEntries
 from edge.client.agents.traces import Traces
+from edge.client.hook.arguments import EVENTS
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 

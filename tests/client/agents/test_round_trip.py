@@ -7,12 +7,13 @@ import tomllib
 
 import pytest
 
-from edge.client.agents.catalogue import EVENTS, known_agents
+from edge.client.agents.catalogue import known_agents
 from edge.client.agents.entries import Wanted
 from edge.client.agents.json_entries import JsonEntries
 from edge.client.agents.jsonc import Document
 from edge.client.agents.toml_entries import TomlEntries
 from edge.client.agents.traces import Traces
+from edge.client.hook.arguments import EVENTS
 from edge.client.hook.command import registered_command
 
 AWKWARD = ["a // b", "/* c */", ",]", '"}', "\\", "é 日本", "[mcp_servers.agentmash]", ""]

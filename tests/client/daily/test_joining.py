@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from edge.client import joining
 from edge.client.room_link import NoRoom
 from edge.common.tokens import new_id
 from tests.support.checkouts import Developer
@@ -137,6 +138,14 @@ def test_uninstall_undoes_init(clone, room, run):
     with pytest.raises(NoRoom):
         clone.link()
     assert "had joined no room" in run("uninstall").stdout
+
+
+def test_leaving_in_a_worktree_keeps_the_main_ones_key_out_of_git(clone, room, run):
+    run("init", room.key, "--server", room.url)
+    tree = clone.worktree("tax")
+    joining.leave(tree.checkout, tree.environ)
+    assert clone.link().headers["x-agentmash-room"] == room.key
+    assert clone.git("status", "--porcelain") == ""
 
 
 def test_uninstall_here_keeps_agents_and_says_if_a_room_is_still_found(clone, room, run):

@@ -58,7 +58,7 @@ def land(origin, repo, how, branch="tax"):
 
 def open_after_settling(repo):
     link = repo.link()
-    settle_merged(repo.checkout, link, seconds=30)
+    settle_merged(link, seconds=30)
     answer = link.call("GET", "/branches", timeout=5, developer=link.developer, claims=1)
     return {work["branch"]: sorted(work["files"]) for work in answer["branches"]}
 
@@ -138,6 +138,30 @@ def test_a_renamed_branch_is_not_gone(repo):
     repo.git("push", "origin", ":tax")
     repo.git("branch", "-m", "vat")
     assert open_after_settling(repo) == {"tax": ["cart.py", "tax.py"]}
+
+
+@pytest.mark.parametrize("edited", [["tax.py"], ["src"]])
+def test_edits_and_claims_follow_a_renamed_branch_until_it_lands(repo, origin, edited):
+    claim(repo)
+    if edited == ["tax.py"]:
+        edit(repo, "tax.py")
+    repo.git("branch", "-m", "duty")
+    repo.git("branch", "-m", "feature/vat")
+    assert open_after_settling(repo) == {"tax": edited}
+    repo.commit({"tax.py": "rate\n"})
+    repo.git("push", "origin", "HEAD")
+    land(origin, repo, "squash", "feature/vat")
+    assert open_after_settling(repo) == {}
+
+
+def test_an_earlier_branch_of_the_same_name_is_not_followed(repo):
+    repo.environ["GIT_COMMITTER_DATE"] = "2020-01-01T00:00:00Z"
+    repo.git("branch", "-m", "vat")
+    repo.git("checkout", "-b", "tax")
+    edit(repo, "tax.py")
+    repo.git("checkout", "main")
+    repo.git("branch", "-D", "tax")
+    assert open_after_settling(repo) == {}
 
 
 def test_another_clone_settles_only_what_it_can_prove(repo, origin, alice):
