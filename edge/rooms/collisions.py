@@ -181,6 +181,7 @@ def _party(touch: Touch, symbols: dict[str, list[str]], now: int) -> Party:
         "symbols": symbols.get(touch.developer_key, []),
         "minutes_ago": minutes_between(touch.ts, now),
         "checkout_id": touch.checkout_id or None,
+        "commit": touch.commit_sha,
     }
 
 
