@@ -35,8 +35,12 @@ def every(db: Db) -> list[Binding]:
     return rows(Binding, db, f"{_SELECT} ORDER BY subject, repo, role")
 
 
-def naming_or_patterned(db: Db, subjects: Iterable[str]) -> list[Binding]:
-    """The bindings of these subjects, and every binding whose subject is a pattern."""
-    sql = f"""{_SELECT} WHERE subject IN (SELECT value FROM json_each(?))
-              OR subject GLOB '*[*?{{[]*'"""
+def of_subjects(db: Db, subjects: Iterable[str]) -> list[Binding]:
+    sql = f"{_SELECT} WHERE subject IN (SELECT value FROM json_each(?))"
     return rows(Binding, db, sql, json_list(subjects))
+
+
+def patterned(db: Db) -> list[Binding]:
+    """Those whose subject is a pattern of identities. It reads the whole table."""
+    sql = f"{_SELECT} WHERE subject GLOB '*[*?{{[]*' AND subject NOT GLOB 'group:*'"
+    return rows(Binding, db, sql)

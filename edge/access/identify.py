@@ -1,6 +1,6 @@
 """Turns a token into the principal that it stands for, or says why it no longer does."""
 
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import orjson
 
@@ -17,7 +17,7 @@ from edge.common.identities import USER, owner_of
 from edge.common.times import DAY, MINUTE
 from edge.core.clock import NEVER, Clock
 from edge.core.errors import Code, Refusal
-from storage import accounts, credentials, runs
+from storage import accounts, credentials, roles, runs
 from storage.credentials import Credential, Standing
 from storage.database import Database
 
@@ -37,10 +37,13 @@ class Identifier:
         self._reauth_days = settings.reauth_days
         self._clock = clock
         self._uses_queued: dict[str, int] = {}
+        # After each change of access, everyone who has a stream is identified again at once.
+        self._patterned = cache(partial(roles.patterned, self._db))
         self._authority = lru_cache(_AUTHORITIES_CACHED)(self._read_authority)
         self._still_granted = lru_cache(_AUTHORITIES_CACHED)(self._could_be_minted_again)
 
     def forget_roles(self) -> None:
+        self._patterned.cache_clear()
         self._authority.cache_clear()
         self._still_granted.cache_clear()
 
@@ -147,4 +150,5 @@ class Identifier:
         self, identity: str, groups_json: str, scope_json: str
     ) -> tuple[Authority, tuple[str, ...]]:
         groups = tuple(orjson.loads(groups_json))
-        return Authority(grants_of(self._db, identity, groups), Scope.from_json(scope_json)), groups
+        grants = grants_of(self._db, identity, groups, self._patterned())
+        return Authority(grants, Scope.from_json(scope_json)), groups

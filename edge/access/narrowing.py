@@ -1,5 +1,7 @@
 """The rule for minting: a new credential gains no capability, repository or minute of life."""
 
+from collections.abc import Callable
+
 from edge.access import patterns
 from edge.access.permissions import CAPABILITIES, NEVER_DELEGATED, Scope
 from edge.access.principal import BOOTSTRAP_ADMIN, Principal
@@ -25,8 +27,8 @@ def narrowed_scope(minter: Principal, subject: str, wanted: Scope) -> Scope:
     if outer.run_id and (subject != minter.identity or wanted.run_id not in ("", outer.run_id)):
         raise Refusal(Code.forbidden, "This credential mints only for the run that it is bound to.")
     scope = Scope(
-        repos=_within(outer.repos, tuple(repo.lower() for repo in wanted.repos), "scope.repos"),
-        streams=_within(outer.streams, wanted.streams, "scope.streams"),
+        repos=_within(outer.repos, wanted.repos, "scope.repos", patterns.checked_repos),
+        streams=_within(outer.streams, wanted.streams, "scope.streams", patterns.checked),
         operations=_operations_within(outer.operations or CAPABILITIES, wanted.operations)
         or outer.operations,
         run_id=wanted.run_id or outer.run_id,
@@ -59,11 +61,13 @@ def holds_on_all(principal: Principal, capability: str, scope: Scope) -> bool:
     return all(principal.authority.can(capability, repo) for repo in repos)
 
 
-def _within(outer: tuple[str, ...], wanted: tuple[str, ...], field: str) -> tuple[str, ...]:
+def _within(
+    outer: tuple[str, ...], wanted: tuple[str, ...], field: str, check: Callable[[str, str], str]
+) -> tuple[str, ...]:
     if len(wanted) > _MOST_PATTERNS:
         raise Refusal(Code.invalid_request, f"{field}: at most {_MOST_PATTERNS} patterns.")
+    wanted = tuple(check(pattern, field) for pattern in wanted)
     for pattern in wanted:
-        patterns.checked(pattern, field)
         if outer and not any(patterns.contains(allowed, pattern) for allowed in outer):
             message = f"{field}: {scrub_line(pattern, 80)} is outside this credential's own scope."
             raise Refusal(Code.forbidden, message)

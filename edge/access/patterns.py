@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import bracex
 
+from edge.access.names import REPO_NAME
 from edge.core.errors import Code, Refusal
 
 EVERYTHING = "*"
@@ -30,6 +31,15 @@ def checked(pattern: str, field: str) -> str:
         problem = f"may have {_MOST_STARS} stars, and braces that expand to {_LONGEST} characters"
     if problem:
         raise Refusal(Code.invalid_request, f"{field}: a pattern {problem}.")
+    return pattern
+
+
+def checked_repos(pattern: str, field: str) -> str:
+    """In the form that repositories' names are kept in."""
+    pattern = checked(pattern.lower().removesuffix(".git"), field)
+    if ":" in pattern or (is_literal(pattern) and not re.fullmatch(REPO_NAME, pattern)):
+        message = f"{field}: expected owner/name, or a pattern like owner/*."
+        raise Refusal(Code.invalid_request, message)
     return pattern
 
 

@@ -107,8 +107,7 @@ def _is_taken(db: Db, login: str) -> bool:
 
 
 def _has_roles(db: Db, login: str) -> bool:
-    identity = USER + login
-    return any(found.subject == identity for found in roles.naming_or_patterned(db, [identity]))
+    return bool(roles.of_subjects(db, [USER + login]))
 
 
 def _existing(db: Db, login: str) -> Account:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 from edge.access import patterns
 from edge.access.acts import Act
-from edge.access.names import REPO_NAME
 from edge.access.permissions import ROLES, Grant
 from edge.access.principal import BOOTSTRAP_ADMIN, Principal
 from edge.common.identities import USER, principal_of
@@ -27,10 +26,14 @@ def checked_identity(text: str) -> str:
     return _fold_login(text)
 
 
-def grants_of(db: Db, identity: str, groups: Iterable[str]) -> tuple[Grant, ...]:
+def grants_of(
+    db: Db, identity: str, groups: Iterable[str], patterned: list[Binding] | None = None
+) -> tuple[Grant, ...]:
+    """A caller who asks about many keeps `roles.patterned`, and passes it in."""
     if identity == BOOTSTRAP_ADMIN.identity:
         return BOOTSTRAP_ADMIN.authority.grants
-    return tuple(Grant(found.repo, found.role) for found in _bindings_of(db, identity, groups))
+    found = _bindings_of(db, identity, groups, patterned)
+    return tuple(Grant(binding.repo, binding.role) for binding in found)
 
 
 def grant(act: Act, subject: str, repo: str, role: str) -> Binding:
@@ -52,7 +55,7 @@ def revoke(act: Act, subject: str, repo: str, role: str) -> None:
 
 def visible_bindings(db: Db, caller: Principal, subject: str, repo: str) -> list[Binding]:
     """The caller's own, and those that they manage. An empty filter matches all."""
-    subject = _fold_login(subject)
+    subject, repo = _fold_login(subject), repo and patterns.checked_repos(repo, "repo")
     manages = caller.authority.can_somewhere(MANAGE)
     if subject not in ("", caller.identity) and not manages:
         raise Refusal(Code.forbidden, f"Listing another's roles needs {MANAGE}.")
@@ -61,32 +64,27 @@ def visible_bindings(db: Db, caller: Principal, subject: str, repo: str) -> list
         binding
         for binding in (roles.every(db) if manages else sorted(own))
         if subject in ("", binding.subject)
-        and repo.lower() in ("", binding.repo)
+        and repo in ("", binding.repo)
         and (binding in own or caller.authority.can(MANAGE, binding.repo))
     ]
 
 
-def _bindings_of(db: Db, identity: str, groups: Iterable[str]) -> list[Binding]:
+def _bindings_of(
+    db: Db, identity: str, groups: Iterable[str], patterned: list[Binding] | None = None
+) -> list[Binding]:
     identities = {identity, principal_of(identity)}
-    names = identities | {GROUP + group for group in groups}
-    return [
+    return roles.of_subjects(db, identities | {GROUP + group for group in groups}) + [
         binding
-        for binding in roles.naming_or_patterned(db, names)
-        if binding.subject in names
-        or (
-            not binding.subject.startswith(GROUP)
-            and any(patterns.matches(binding.subject, name) for name in identities)
-        )
+        for binding in (roles.patterned(db) if patterned is None else patterned)
+        if any(patterns.matches(binding.subject, name) for name in identities)
     ]
 
 
 def _checked_binding(caller: Principal, subject: str, repo: str, role: str) -> tuple[str, str]:
-    repo = patterns.checked(repo.lower().removesuffix(".git") or patterns.EVERYTHING, "repo")
+    repo = patterns.checked_repos(repo or patterns.EVERYTHING, "repo")
     caller.require(MANAGE, repo)
     if role not in ROLES:
         raise Refusal(Code.invalid_request, f"role: expected one of {', '.join(ROLES)}.")
-    if ":" in repo or (patterns.is_literal(repo) and not re.fullmatch(REPO_NAME, repo)):
-        raise Refusal(Code.invalid_request, "repo: expected owner/name, or a pattern like owner/*.")
     if _GROUP.fullmatch(subject):
         return subject, repo
     if patterns.is_literal(subject):

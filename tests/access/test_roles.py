@@ -1,5 +1,7 @@
 import pytest
 
+from edge.access.admission import Need, Presented
+from storage import roles
 from tests.support.people import add_person, as_admin, call_as, grant
 from tests.support.server import ADMIN_TOKEN, answer_of
 
@@ -17,6 +19,41 @@ async def test_roles_are_bound_by_identity_and_by_pattern(api):
     await grant(api, "agent:*", "admin")
     await grant(api, "group:*", "admin")
     assert await roles_of(alice) == ["*:reader", "acme/shop:reviewer"]
+
+
+@pytest.mark.parametrize("repo", [".git", "shop", "https://example.com/acme/shop"])
+async def test_a_role_or_a_scope_refuses_what_names_no_repository(api, repo):
+    for path, fields in (
+        ("/v1/roles", {"role": "writer", "repo": repo}),
+        ("/v1/credentials", {"scope": {"repos": [repo]}}),
+    ):
+        refused = await call_as(api, ADMIN_TOKEN, "POST", path, subject="agent:bot", **fields)
+        assert (refused.status_code, "repo" in refused.json()["error"]["message"]) == (400, True)
+
+
+async def test_a_repository_is_spelled_alike_in_a_role_a_filter_and_a_scope(api):
+    typed = "Acme/Shop.git"
+    binding = await grant(api, "agent:bot", "reader", typed)
+    assert (await as_admin(api, "GET", "/v1/roles", repo=typed))["bindings"] == [binding]
+    made = await as_admin(api, "POST", "/v1/credentials", scope={"repos": [typed]})
+    assert made["credential"]["scope"]["repos"] == [binding["repo"]] == ["acme/shop"]
+
+
+async def test_after_a_change_everyones_roles_are_read_in_one_pass(api):
+    """Every open stream is admitted again at once, on the event loop."""
+    people = [await add_person(api, f"p{n}", "writer") for n in range(5)]
+    others = [roles.Binding(f"user:{n}", "acme/shop", "writer", "", 0) for n in range(1000)]
+    access, database = api.services.access, api.services.database
+    await database.write(lambda txn: [roles.add(txn.db, binding) for binding in others])
+    steps = []
+    access.changed()
+    database.inline.set_progress_handler(lambda: steps.append(1) or False, 1)
+    access.gate.admit(Need.IDENTITY, Presented(people[0].token))
+    for_the_first = len(steps)
+    for person in people[1:]:
+        access.gate.admit(Need.IDENTITY, Presented(person.token))
+    database.inline.set_progress_handler(None)
+    assert len(steps) < 2 * for_the_first
 
 
 @pytest.mark.parametrize(
