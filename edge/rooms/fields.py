@@ -10,7 +10,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, PlainValidator
 from pydantic_core import PydanticCustomError
 
+from edge.access.names import expected
 from edge.common.cleaning import branch_name, scrub
+from edge.common.masking import mask_secrets
 from edge.common.paths import PathNotRelative, directory_of, match_key, normalise_path
 from edge.core.errors import Code
 
@@ -118,7 +120,21 @@ PathOrNothing = Annotated[str, Field(max_length=MAX_PATH), AfterValidator(_relat
 PathOrGlob = Annotated[PathOrNothing, AfterValidator(lambda path: _above_wildcards(path) or path)]
 AnyPath = Annotated[str, Field(max_length=MAX_PATH)]
 Branch = Annotated[str, Field(max_length=200), AfterValidator(branch_name)]
-Sha = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{7,40}$"), AfterValidator(str.lower)]
+Sha = Annotated[
+    str,
+    Field(pattern=r"^[0-9a-fA-F]{7,40}$"),
+    expected("7 to 40 hex digits"),
+    AfterValidator(str.lower),
+]
+Cursor = Annotated[
+    str, Field(pattern=r"^[0-9]{1,16}\.[0-9]{1,16}$"), expected("the `next_cursor` of a page")
+]
+WebAddress = Annotated[
+    str,
+    Field(max_length=1000, pattern=r"^(https?://[!#-;=?-~]+)?$"),
+    expected("a percent-encoded http or https address of at most 1000 characters"),
+    AfterValidator(mask_secrets),
+]
 Symbols = Annotated[list[Any], AfterValidator(_symbols)]
 SymbolList = Annotated[list[str], _comma_list(_symbols)]
 PathList = Annotated[list[str], _comma_list(claimable_paths)]

@@ -12,6 +12,7 @@ from edge.rooms.fields import (
     AnyPath,
     Branch,
     Count,
+    Cursor,
     FilePath,
     OpaqueId,
     PathList,
@@ -22,6 +23,7 @@ from edge.rooms.fields import (
     SymbolList,
     Symbols,
     Timestamp,
+    WebAddress,
     claimable_paths,
     relative_paths,
     scrubbed,
@@ -104,14 +106,7 @@ class Release(FromSession):
 class NewResolution(FromSession):
     file_path: FilePath
     outcome: Literal["pr", "merged", "no_conflict", "dismissed"]
-    url: (
-        Annotated[
-            str,
-            Field(max_length=1000, pattern=r"^(https?://[!#-;=?-~]+)?$"),
-            AfterValidator(mask_secrets),
-        ]
-        | None
-    ) = None
+    url: WebAddress | None = None
     note: Annotated[str, Field(max_length=500), scrubbed(500)] | None = None
 
 
@@ -164,7 +159,7 @@ class CheckQuery(AskerQuery):
 class EventsQuery(BaseModel):
     minutes: Count = 60
     limit: Count = Field(200, description="At most 1000 are returned.")
-    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,16}\.[0-9]{1,16}$")] | None = None
+    cursor: Cursor | None = None
 
 
 class ClaimsQuery(AskerQuery):

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.support.server import answer_of, refusal_of
+from tests.support.people import call_as
+from tests.support.server import ADMIN_TOKEN, answer_of, refusal_of
 
 VALID = '"developer": "a", "session_id": "s", "event_type": "edit"'
 JSON = {"Content-Type": "application/json"}
@@ -89,3 +90,20 @@ async def test_a_body_must_be_declared_as_json(room):
     )
     with_charset = {"Content-Type": "Application/JSON; charset=utf-8"}
     answer_of(await post(room, as_windows_saves_it, with_charset), 201)
+
+
+@pytest.mark.parametrize(
+    ("request_line", "fields", "said"),
+    [
+        ("POST /rooms", {"label": "a", "repo": "shop"}, "repo: expected owner/name"),
+        ("POST /users", {"login": "Jo Smith", "password": "a" * 8}, "login: expected a letter"),
+        ("POST /resolutions", {"url": "example.com"}, "url: expected a percent-encoded http"),
+        ("POST /branches/settled", {"state": "merged", "at": "HEAD"}, "at: expected 7 to 40 hex"),
+        ("GET /events", {"cursor": "2"}, "cursor: expected the `next_cursor`"),
+    ],
+)
+async def test_a_malformed_field_is_explained_in_words(api, room, request_line, fields, said):
+    sent = {"developer": "a", "session_id": "s", "file_path": "a", "outcome": "pr", **fields}
+    in_room = {"x-agentmash-room": room.ref}
+    refused = await call_as(api, ADMIN_TOKEN, *request_line.split(), in_room, **sent)
+    assert (refused.status_code, refused.json()["error"][: len(said)]) == (400, said)
