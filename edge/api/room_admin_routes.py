@@ -14,7 +14,7 @@ from edge.api.audit_pages import AuditQuery, audit_page
 from edge.api.responses import json_response, rooms_envelope, secret_response
 from edge.api.routes import UNVERSIONED, Call, Routes
 from edge.common import tokens
-from edge.common.times import iso, iso_or_null
+from edge.common.times import iso
 from edge.core.errors import Code, Refusal
 from edge.rooms import administration, directory, requests
 from edge.rooms.answers import RoomInfo
@@ -175,6 +175,7 @@ async def delete_room(call: Call) -> Response:
     count = await _erase(call, lambda act: administration.mark_deleted(act, call.room), erase)
     return json_response(
         {
+            "room_ref": call.room.ref,
             "events_removed": count,
             "audit_readable": True,
             "audit_retention_days": call.services.settings.accounts.audit_retention_days,
@@ -185,7 +186,7 @@ async def delete_room(call: Call) -> Response:
 @route("GET /audit", Need.ROOM_RECORDS, AuditQuery)
 async def room_audit(call: Call) -> Response:
     room = call.room
-    deleted = {"deleted_at": iso_or_null(room.deleted_ts)} if room.deleted_ts else {}
+    deleted = {"deleted_at": iso(room.deleted_ts)} if room.deleted_ts else {}
     return json_response({"room_ref": room.ref, **deleted, **await audit_page(call, room.id)})
 
 

@@ -5,11 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.cli.hosted import calls_agwp, repo_here
-from edge.cli.options import (
-    as_subject,
-    json_option,
-    seconds_in,
-)
+from edge.cli.options import as_subject, json_option, not_empty, seconds_in
 from edge.cli.output import print_answer, print_list, print_secret
 
 if TYPE_CHECKING:
@@ -22,8 +18,10 @@ def credential() -> None:
 
 
 @credential.command()
-@click.argument("named", metavar="[SUBJECT]", required=False)
-@click.option("--subject", help="Such as agent:bot or service:ci. [default: yourself]")
+@click.argument("named", metavar="[SUBJECT]", required=False, callback=not_empty)
+@click.option(
+    "--subject", callback=not_empty, help="Such as agent:bot or service:ci. [default: yourself]"
+)
 @click.option("--description", help="What it is for.")
 @click.option("--repo", "repos", multiple=True, metavar="PATTERN", help="Limit it; repeatable.")
 @click.option("--stream", "streams", multiple=True, metavar="PATTERN", help="Limit it; repeatable.")
@@ -31,11 +29,15 @@ def credential() -> None:
 @click.option(
     "--run",
     "run_id",
+    callback=not_empty,
     metavar="ID",
     help="Bind it to this run, with which it ends. The subject is then the run's agent.",
 )
 @click.option(
-    "--ttl", metavar="DURATION", help="Such as 30m or 7d. [default: 1h for agents, else 24h]"
+    "--ttl",
+    callback=not_empty,
+    metavar="DURATION",
+    help="Such as 30m or 7d. [default: 1h for agents, else 24h]",
 )
 @json_option
 @calls_agwp
@@ -53,9 +55,7 @@ def mint(
     from edge.common.times import iso
 
     subject = named or subject
-    if run_id is not None:
-        if not run_id:  # such as an unset variable, which must not widen the credential
-            raise click.BadParameter("expected a run's id", param_hint="--run")
+    if run_id:
         scope["repos"] = tuple(map(str.lower, scope["repos"])) or (repo_here(client.url),)
         subject = subject or _agent_of(client, scope["repos"][0], run_id)
     made = client.call(

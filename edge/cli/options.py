@@ -22,6 +22,13 @@ password_stdin_option = click.option(
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
+def not_empty(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
+    """A callback for where the server reads '', such as an unset variable, as the widest value."""
+    if text == "":
+        raise click.BadParameter("must not be empty")
+    return text
+
+
 def seconds_in(duration: str, flag: str, *, bare: str) -> int:
     """Reads a duration such as `30m` or `7d`. `bare` is the unit of a plain number."""
     if not (found := re.fullmatch(r"([1-9][0-9]{0,8})\s*([smhd]?)", duration.strip().lower())):

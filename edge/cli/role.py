@@ -5,10 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from edge.cli.hosted import calls_agwp
-from edge.cli.options import (
-    as_subject,
-    json_option,
-)
+from edge.cli.options import as_subject, json_option, not_empty
 from edge.cli.output import print_answer, print_list
 
 if TYPE_CHECKING:
@@ -16,7 +13,12 @@ if TYPE_CHECKING:
 
 
 _repo_option = click.option(
-    "--repo", default="*", show_default=True, metavar="PATTERN", help="Such as acme/shop or acme/*."
+    "--repo",
+    default="*",
+    show_default=True,
+    callback=not_empty,
+    metavar="PATTERN",
+    help="Such as acme/shop or acme/*.",
 )
 
 

@@ -134,7 +134,8 @@ def delete(server: "Server", yes: bool, as_json: bool) -> None:
     """Delete the room and its events. Its audit log stays."""
     _confirm(server, yes, "Delete")
     answer = server.call("DELETE", "/rooms")
-    print_answer(answer, as_json, f"Deleted the room. Events removed: {answer['events_removed']}.")
+    said = f"Deleted the room. Events removed: {answer['events_removed']}. Its audit log stays:"
+    print_answer(answer, as_json, f"{said} signalbox room audit --room {answer['room_ref']}")
 
 
 @room.group()

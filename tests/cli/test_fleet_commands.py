@@ -95,7 +95,6 @@ def test_a_credential_for_a_run_ends_with_it(run, bot):
     run("run finish", run_id)
     assert "unauthenticated" in run("lease list", status=1, **as_run)
     assert "no such run is running" in run("credential mint --run", run_id, status=1)
-    assert "expected a run's id" in run("credential mint agent:bot --run", "", status=2)
 
 
 def test_a_lease_is_refused_extended_and_released(run, bot):

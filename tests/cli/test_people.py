@@ -124,6 +124,20 @@ def test_personal_tokens(server, laptop):
     assert "--expires" in laptop.fails("token create --name x --expires soon")
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "role grant bob admin --repo",
+        "credential mint",
+        "credential mint agent:bot --run",
+        "credential mint agent:bot --ttl",
+    ],
+)
+def test_an_unset_variable_widens_no_role_or_credential(tmp_path, line):
+    refused = run_signalbox(tmp_path, *line.split(), "")
+    assert (refused.returncode, "must not be empty" in refused.stderr) == (2, True)
+
+
 def test_roles_and_credentials(server, host):
     host("role grant agent:* writer --repo acme/*")
     assert re.search(r"agent:\* +writer +acme/\*", host("role list"))
@@ -156,8 +170,8 @@ def test_room_administration(server, laptop):
     laptop("room disconnect", **in_room)
     laptop("room purge prompts --yes", **in_room)
     assert "cannot be undone" in laptop.fails("room delete", "n\n", **in_room)
-    laptop("room delete", "y\n", **in_room)
-    assert "room.delete" in laptop("room audit", **in_room)
+    said = laptop("room delete", "y\n", **in_room)
+    assert "room.delete" in laptop(said.partition("signalbox ")[2])
 
 
 def test_whoever_has_the_data_folder_can_regain_access(server, host):

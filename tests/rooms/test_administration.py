@@ -181,6 +181,7 @@ async def test_a_deleted_room_is_gone_but_for_its_audit_log(api):
         deleted = answer_of(await administer(room, lead.token, "DELETE", "/rooms"))
         assert [await stream.frame() for _ in range(2)] == [{"type": "close", "code": 4003}, None]
         assert stream.connection.closed.code == 4003
+    assert deleted.pop("room_ref") == room.ref
     assert deleted == {"events_removed": 1, "audit_readable": True, "audit_retention_days": 365}
     assert not any(map(api.count, retention.TABLES))
     for client in (room, lead.by_ref(room)):
