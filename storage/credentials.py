@@ -32,7 +32,6 @@ class Standing(NamedTuple):
     """What a credential's use depends on besides its own row."""
 
     disabled: int  # the account that it acts as or for, or its sponsor's
-    provider: str | None
     signed_in_ts: int | None
     groups: str | None
 
@@ -40,8 +39,7 @@ class Standing(NamedTuple):
 _COLUMNS = ", ".join(f"c.{name}" for name in Credential._fields)
 _SELECT = f"SELECT {_COLUMNS} FROM credentials AS c"
 _BY_HASH = f"""
-    SELECT {_COLUMNS}, coalesce(own.disabled OR sponsor.disabled, 0),
-        own.provider, own.signed_in_ts, own.groups
+    SELECT {_COLUMNS}, coalesce(own.disabled OR sponsor.disabled, 0), own.signed_in_ts, own.groups
     FROM credentials AS c
         LEFT JOIN accounts AS own ON own.login = CASE
             WHEN c.subject GLOB 'user:*' THEN substr(c.subject, 6)

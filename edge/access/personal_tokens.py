@@ -52,10 +52,8 @@ def create(act: Act, sent: NewToken) -> TokenMade:
     person = act.by.identity
     if len(credentials.live(act.db, person, "personal", act.now)) >= MOST_LIVE:
         raise Refusal(Code.token_limit, f"You have {MOST_LIVE} live tokens. Revoke one first.")
-    if (
-        len(recent := credentials.made_since(act.db, person, "personal", act.now - HOUR))
-        >= MOST_AN_HOUR
-    ):
+    recent = credentials.made_since(act.db, person, "personal", act.now - HOUR)
+    if len(recent) >= MOST_AN_HOUR:
         wait = (recent[-1].created_ts + HOUR - act.now) / SECOND
         message = f"You have made {MOST_AN_HOUR} tokens in the last hour."
         raise Refusal(Code.rate_limited, message, retry_after=wait)

@@ -14,7 +14,6 @@ _STREAM_RETRY_SECONDS = 5
 
 class Allowance(NamedTuple):
     granted: bool
-    limit: int
     remaining: int
     reset_seconds: int
 
@@ -47,7 +46,7 @@ class FixedWindows:
             window.used += uses
             windows[key] = window
         seconds_left = math.ceil(min(window.ends - now, self._seconds))
-        return Allowance(granted, limit, limit - window.used, seconds_left)
+        return Allowance(granted, limit - window.used, seconds_left)
 
     def require(self, key: Hashable, limit: int, now: float, what: str, uses: int = 1) -> None:
         """Takes `uses`, or refuses. `what` is the plural thing that there have been too many of."""

@@ -79,13 +79,12 @@ class Change(Visit):
             aliases.note(self.db, self.room.id, alias, login, names.since, self.now)
         return Visit.caller(self, sent)
 
-    def announce(self, frame_type: str, **fields: object) -> int:
-        """Stores a frame, to be published when the write commits. Returns its id."""
+    def announce(self, frame_type: str, **fields: object) -> None:
+        """Stores a frame, to be published when the write commits."""
         frame_id = rooms.next_id(self.db, self.room.id)
         frame = make_frame(frame_type, frame_id, **fields)
         events.add_frame(self.db, self.room.id, StoredFrame(frame_id, *frame[:2]), self.now)
         self.publish(frame)
-        return frame_id
 
     def publish(self, frame: Frame) -> None:
         self.txn.after_commit(lambda: self.live.publish(self.room.id, frame))

@@ -12,7 +12,7 @@ def test_a_window_grants_exactly_its_limit(calls):
         if now >= opened.get(key, -60) + 60:
             opened[key], used[key] = now, 0
         used[key] += 1
-        expected = (used[key] <= 3, 3, max(0, 3 - used[key]), opened[key] + 60 - now)
+        expected = (used[key] <= 3, max(0, 3 - used[key]), opened[key] + 60 - now)
         assert windows.take(key, 3, now) == expected
 
 

@@ -10,7 +10,7 @@ import httpx
 import trio
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from edge.access.providers.transport import TIMEOUT_SECONDS, http_client
+from edge.access.providers.transport import TIMEOUT_SECONDS, http_client, refused_certificate
 from edge.core.errors import Code, Refusal
 
 # Each call has `TIMEOUT_SECONDS`. This bounds them together, and leaves time for a person with
@@ -140,18 +140,12 @@ async def calling(site: Site, tls: ssl.SSLContext) -> AsyncIterator[Session]:
     except (trio.TooSlowError, httpx.TimeoutException):
         raise unavailable("did not answer in time") from None
     except httpx.ConnectError as error:
-        if _is_untrusted_certificate(error):
+        if refused_certificate(error):
             message = "GitHub's certificate is not trusted. Check this server's github.ca_file."
             raise Refusal(Code.unavailable, message) from None
         raise unavailable(f"cannot be reached at {site.web.host}") from None
     except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, ValueError) as error:
         raise unavailable(f"could not be asked ({type(error).__name__})") from None
-
-
-def _is_untrusted_certificate(error: BaseException | None) -> bool:
-    while error and not isinstance(error, ssl.SSLCertVerificationError):
-        error = error.__cause__ or error.__context__
-    return error is not None
 
 
 def _is_rate_limit(answer: Answer) -> bool:

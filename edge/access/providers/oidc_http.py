@@ -10,7 +10,7 @@ import orjson
 import trio
 from pydantic import BaseModel, ValidationError
 
-from edge.access.providers.transport import TIMEOUT_SECONDS, http_client
+from edge.access.providers.transport import TIMEOUT_SECONDS, http_client, refused_certificate
 from edge.core.errors import Code, Refusal
 
 # Far above a key set with certificate chains, or a person with thousands of groups.
@@ -92,12 +92,9 @@ def _too_slow() -> Refusal:
 
 
 def _explain(source: str, error: Exception) -> str:
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            reason = cause.verify_message.rstrip(".")
-            return f"its certificate was refused ({reason}). A private CA goes in oidc.ca_file"
-        cause = cause.__cause__ or cause.__context__
+    if refused := refused_certificate(error):
+        reason = refused.verify_message.rstrip(".")
+        return f"its certificate was refused ({reason}). A private CA goes in oidc.ca_file"
     if isinstance(error, httpx.ConnectError):
         return f"no connection could be made to its {source}"
     return f"the call to its {source} failed ({type(error).__name__})"

@@ -18,3 +18,10 @@ def tls_context(ca_file: str) -> ssl.SSLContext:
 
 def http_client(tls: ssl.SSLContext) -> httpx.AsyncClient:
     return httpx.AsyncClient(verify=tls, timeout=TIMEOUT_SECONDS)
+
+
+def refused_certificate(error: BaseException | None) -> ssl.SSLCertVerificationError | None:
+    """httpx reports one as a failure to connect, with the cause further down."""
+    while error is not None and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error
