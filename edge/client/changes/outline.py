@@ -86,6 +86,7 @@ class Outline:
         if is_type and self.rules.global_types:
             return [name]
         names = [name] if owner or self._exports is None else self._exports.get(name)
-        if (declared.private and self.rules.hides_private) or not names:
+        is_internal = not owner and self.rules.internal(name)
+        if (declared.private and self.rules.hides_private) or is_internal or not names:
             return [naming.qualified(name, owner or self.module)]
         return [naming.symbol(exported, owner or self.module) for exported in names]

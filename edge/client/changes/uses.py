@@ -94,7 +94,9 @@ class _Uses:
                     continue
                 if kind == "constant" and not name[0].isupper():
                     continue
-                if not naming.is_common(name) or (kind != "call" and self.rules.global_types):
+                if self.rules.internal(name):
+                    yield naming.qualified(name, self.outline.module), name
+                elif not naming.is_common(name) or (kind != "call" and self.rules.global_types):
                     yield name if len(name) > 2 else "", name
                 elif kind != "constant":
                     yield from ((naming.qualified(name, scope), name) for scope in scopes)

@@ -147,7 +147,7 @@ def imports(path, text):
 
 @each_pair
 @pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
-@pytest.mark.parametrize("name", ["computeTax", "get"])
+@pytest.mark.parametrize("name", ["ComputeTax", "get"])
 def test_changing_a_function_warns_its_caller_and_changing_another_does_not(pair, name, saved):
     library, caller = (saved(text.replace("NAME", name)) for text in (pair.library, pair.caller))
     asked = set(intent_of(edit(pair.caller_path, "333", "334"), caller).imports)
@@ -233,6 +233,12 @@ def test_what_an_edit_is_counted_against(path, text, symbols):
 )
 def test_comments_strings_own_names_and_standard_libraries_are_not_imports(path, text):
     assert imports(path, text) == []
+
+
+def test_an_unexported_go_name_matches_only_in_its_own_package():
+    [changed] = reported("a/a.go", "package a\nfunc writeJSON() { f(111) }\n", "111", "112")
+    assert changed in imports("a/b.go", "package a\nfunc Pay() { writeJSON() }\n")
+    assert changed not in imports("b/b.go", "package b\nfunc Pay() { writeJSON() }\n")
 
 
 def test_a_call_that_the_edit_adds_is_asked_about():

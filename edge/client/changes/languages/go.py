@@ -50,6 +50,7 @@ GO = Rules(
     },
     types={"type_spec": named},
     groups=kinds("type_declaration const_declaration var_declaration var_spec_list interface_type"),
+    internal=lambda name: not name[0].isupper(),
     module=_package,
     uses="""(import_spec) @import (type_identifier) @type (identifier) @constant
         (call_expression function: [(identifier) @call (selector_expression) @method])

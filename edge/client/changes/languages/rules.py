@@ -53,6 +53,8 @@ class Rules(NamedTuple):
     prefixes: frozenset[str] = frozenset()
     # Members that are used without being named, so that a change to one is their type's.
     constructors: Callable[[str], bool] = lambda _name: False
+    # Top-level names that the files of one module share, and that no other module can use.
+    internal: Callable[[str], bool] = lambda _name: False
     module: Callable[[Source, str], str] = lambda _source, path: module_name(path)
     # The names under which top-level names are exported, or None if all are, as themselves.
     exports: Callable[[Source], Mapping[str, list[str]] | None] = lambda _source: None
