@@ -25,10 +25,15 @@ _OUTCOMES = {
 
 def who_is_working(activity: Answer, *, include_self: bool) -> str:
     now = _ts(activity["now"])
-    sessions = sorted(_shown(activity, "sessions", include_self), key=lambda one: one["ended"])
+    heard = _shown(activity, "sessions", include_self)
+    with_agent = {match_key(one["developer"]) for one in heard if not _is_commit(one)}
+    # Each commit is a session of its own, which would list its author again and again.
+    sessions = [s for s in heard if not (_is_commit(s) and match_key(s["developer"]) in with_agent)]
+    sessions.sort(key=lambda one: one["ended"])
 
     def describe(session: Answer) -> str:
-        state = "session ended" if session["ended"] else word(session["presence"], NAME)
+        ended = "a commit" if _is_commit(session) else "session ended"
+        state = ended if session["ended"] else word(session["presence"], NAME)
         files = [file["file_path"] for file in session["files"]]
         did = f"edited {paths_in_words(files)}" if files else "no edits, last heard"
         return (
@@ -178,6 +183,10 @@ def _may_touch(work: Answer, path: str) -> bool:
 
 def _shown(activity: Answer, field: str, include_self: bool) -> list[Any]:
     return [work for work in activity[field] if include_self or not _is_own(activity, work)]
+
+
+def _is_commit(session: Answer) -> bool:
+    return bool(session["session_id"].startswith("commit-"))
 
 
 def _is_own(activity: Answer, work: Answer) -> bool:

@@ -4,6 +4,7 @@ from edge.client.hook.contract import Event, Verdict
 from edge.client.hook.editors import files_in_hand
 from edge.client.hook.scene import Scene
 from edge.client.hook.sweeping import dirty_files
+from edge.client.own_history import collisions_to_come
 from edge.common import notices
 from edge.common.times import MINUTE
 
@@ -35,10 +36,11 @@ def overlap_note(scene: Scene) -> Verdict:
     answer = scene.ask("/collisions", session_id=scene.session_id, advisory=1)
     if answer["reconcile_mode"] == "off":
         return Verdict("stop")
+    collisions = collisions_to_come(scene.checkout, answer["collisions"])
     with scene.session.open() as facts:
         noted = facts.get("overlaps", [])
         seen = set(noted)
-        new = [found for found in answer["collisions"] if found["key"] not in seen]
+        new = [found for found in collisions if found["key"] not in seen]
         facts["overlaps"] = [*noted, *(found["key"] for found in new)][-_KEYS_REMEMBERED:]
     if not new:
         return Verdict("stop")

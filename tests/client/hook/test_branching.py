@@ -2,9 +2,17 @@
 
 import pytest
 
-from edge.client import git_hook
+from edge.client import git_hook, own_history
+from edge.client.changes import worktree
 from tests.support.checkouts import Developer
 from tests.support.hooks import Agent
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(own_history, "_ANCESTRY_SECONDS", 30)
+    monkeypatch.setattr(worktree, "_SYMBOL_SECONDS", 30)
+    monkeypatch.setattr(worktree, "_BLOB_SECONDS", 30)
 
 
 @pytest.fixture
@@ -76,7 +84,9 @@ def test_work_that_was_rebased_pushed_and_pulled_warns_no_more(repo, bob, carol,
     bob.shell("git commit -qam tax && git pull -q --rebase && git push -q")
     assert "bob" in carol.check("cart.py")["text"]
     carol.shell("git pull -q")
-    assert carol.check("cart.py")["action"] == "allow"
+    assert carol.edit("cart.py", "tax = 7", "tax = 8")["action"] == "allow"
+    assert carol("stop")["action"] == "allow"
+    assert "carol" in bob("stop")["text"]
     assert commits(room) == [("main", "cart.py")]
 
 

@@ -59,6 +59,17 @@ async def test_teammates_work_is_listed_and_your_own_is_not(repo, room):
         )
 
 
+async def test_a_commit_does_not_list_someone_who_is_at_work_as_gone(repo, room):
+    room.edit("bob")
+    for author in ("bob", "carol"):
+        commit = {"session_id": "commit-3f9c1a7", "tool": "git-commit"}
+        room.edit(author, **commit)
+        room.write("/events", author, event_type="session_end", **commit)
+    async with agent_in(repo) as ask:
+        listed = re.findall(r"^- (.*?\))", await ask("who_is_working_on_what"), re.M)
+    assert listed == ["bob (active)", "carol (a commit)"]
+
+
 async def test_a_path_matches_however_it_is_spelled(repo, room):
     room.edit("bob", "src/pay/tax.py", change_summary="+2/-1 lines")
     room.edit("carol", "src/payroll.py")
