@@ -192,9 +192,14 @@ class Run:
 
     def _beat(self) -> None:
         while not self._over.wait(min(HEARTBEAT_SECONDS, self._ttl_seconds / 5)):
-            with suppress(CallFailed):  # an outage: the next beat tries again
+            try:
                 self.keep_up()
                 self._on_beat()
+            except CallFailed:
+                pass  # an outage: the next beat tries again
+            except RuntimeError:
+                if not self.is_over:  # otherwise its client was closed in mid-beat
+                    raise
 
 
 def task_of(client: Client, identity: str) -> str:
