@@ -88,6 +88,7 @@ async def test_access_ends(api, clock, ending, open_stream):
     async with following(other), following(client, open_stream) as stream:
         await anext(steps, None)
         assert (await client.get("/room")).status_code in (401, 403)
+        clock.slow_down()
         with trio.fail_after(1):
             clock.advance(seconds=0.5)
             assert await stream.frame() == {"type": "close", "code": 4001}

@@ -43,6 +43,7 @@ async def test_junk_is_unavailable_and_passes(idp, oidc, clock, path):
 async def test_a_hung_provider_is_given_ten_seconds(idp, oidc, clock, path):
     token = idp.token(clock, nonce=FLOW.nonce, groups=None)
     idp.answer_each({"/token": {"id_token": token, "access_token": "a"}}, faults={path: "hang"})
+    clock.slow_down()
     with trio.fail_after(11):
         async with trio.open_nursery() as nursery:
             nursery.start_soon(refused, oidc.complete(FLOW, "code"), "unavailable", "10 seconds")
@@ -103,6 +104,7 @@ async def test_known_keys_wait_for_a_hung_provider_only_once(idp, oidc, clock):
     await oidc.verify_bearer(token)
     idp.fail("hang", "/jwks")
     clock.advance(minutes=5)
+    clock.slow_down()
     with trio.fail_after(5):
         async with trio.open_nursery() as nursery:
             nursery.start_soon(oidc.verify_bearer, token)

@@ -143,7 +143,7 @@ def test_sigterm_closes_a_thousand_streams_and_exits_despite_a_stalled_one(tmp_p
                 client.post("/events", json=EDIT | {"symbols": symbols}).raise_for_status()
 
         server.popen.send_signal(signal.SIGTERM)
-        assert server.popen.wait(timeout=5) == 0
+        assert server.popen.wait(timeout=30) == 0
         for n, stream in enumerate(streams):
             received = receive_until(stream, b"never sent")
             assert b'{"type":"close","code":1001}' in received

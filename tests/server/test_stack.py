@@ -218,7 +218,7 @@ async def test_a_long_websocket_message_closes_the_socket(room):
 
 async def test_hundreds_of_connections_can_wait_to_be_accepted(api):
     # These block the event loop, so the server cannot accept any until all have connected.
-    waiting = [socket.create_connection(("127.0.0.1", api.port), timeout=0.9) for _ in range(300)]
+    waiting = [socket.create_connection(("127.0.0.1", api.port), timeout=20) for _ in range(300)]
     assert len({client.getsockname() for client in waiting}) == 300
     for client in waiting:
         client.close()

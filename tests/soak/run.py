@@ -14,6 +14,7 @@ from tests.support.checkouts import Developer
 _AGENTS_IN_A_ROOM, _LANDERS, _SAMPLES = 5, 4, 90
 _KILL_SECONDS = 180
 _CATCH_UP_SECONDS = 60
+_WORK = "room writes", "landings", "frames", "resumed streams"
 
 
 class Plan(NamedTuple):
@@ -49,14 +50,15 @@ async def soak(target, plan):
             for reader in readers:
                 load.start_soon(reader.come_and_go, *paced())
             samples = await _watch(target, plan.seconds / 2)
-            await _kill_again_and_again(target, plan.seconds / 2, chance)
+            await _until_busy(target, plan)
+            await _kill_again_and_again(target, plan, chance)
             load.cancel_scope.cancel()
 
         await _crash(target)
         for feed in (*rooms, repo):
             await _check_feed(target, feed, [one for one in readers if one.feed is feed])
         await _check_repository(target, repo, heads)
-        _check_the_run(target, plan)
+        _check_the_log(target)
         return samples
     finally:
         target.kill()
@@ -89,13 +91,30 @@ async def _watch(target, seconds):
     return samples
 
 
-async def _kill_again_and_again(target, seconds, chance):
+async def _until_busy(target, plan):
+    """On a slow machine, a brief run's seconds can pass before anything has happened."""
+    before = target.counts.copy()
+
+    def lacking():
+        idle = [kind for kind in _WORK if target.counts[kind] < before[kind] + 2]
+        return idle + ["streams"] * (target.most_streams < 0.9 * plan.streams)
+
+    with trio.move_on_after(_CATCH_UP_SECONDS):
+        while lacking():  # noqa: ASYNC110
+            await trio.sleep(0.02)
+    for kind in lacking():
+        target.faults.note("the run was too light", f"too few {kind}")
+
+
+async def _kill_again_and_again(target, plan, chance):
+    seconds = plan.seconds / 2
     kills = max(2, round(seconds / _KILL_SECONDS))
     for _ in range(kills):
         before = chance.uniform(0.1, 0.4)
         await trio.sleep(before * seconds / kills)
         await _crash(target)
         await trio.sleep((1 - before) * seconds / kills)
+        await _until_busy(target, plan)
 
 
 async def _crash(target):
@@ -149,15 +168,10 @@ async def _check_repository(target, repo, heads):
         target.faults.note("an acknowledged landing was lost", head)
 
 
-def _check_the_run(target, plan):
+def _check_the_log(target):
     with (target.home / "server.log").open() as log:
         for line in log:
             if " status=5" in line:  # including one that no client waited for
                 target.faults.note("an answer was a 5xx", line)
             elif " INFO " not in line:
                 target.faults.note("the server logged trouble", line)
-    for kind in ("room writes", "landings", "frames", "resumed streams"):
-        if target.counts[kind] < 2:
-            target.faults.note("the run was too light", f"{target.counts[kind]} {kind}")
-    if target.most_streams < 0.9 * plan.streams:
-        target.faults.note("the run was too light", f"at most {target.most_streams} streams")

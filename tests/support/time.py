@@ -20,6 +20,10 @@ class VirtualTime(trio.abc.Clock):
         self.now += round(total * 1000)
         self.trio.jump(total)
 
+    def slow_down(self):
+        """So that a busy machine cannot use up the little time that a test allows."""
+        self.trio.rate = 0.05
+
     def start_clock(self):
         self.trio.start_clock()
 

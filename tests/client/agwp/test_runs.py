@@ -3,12 +3,15 @@
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from edge.client import runs
 from edge.client.agwp import AgwpError, Client
 from edge.client.runs import Run
 from edge.common.signing import Signer
+from tests.support.checking import eventually
 from tests.support.hosting import admin, land, link_to, propose, server, token_for
 
 __all__ = ["admin", "server"]
@@ -21,17 +24,22 @@ def bot(admin):
         yield client
 
 
-def test_leases_outlive_their_ttl_and_a_broken_connection(server, admin, bot):
-    lost = []
+def test_leases_are_extended_across_a_broken_connection(server, admin, bot, monkeypatch):
+    def extended():
+        [held] = admin.each("Agent.ListLeases", active_only=True)
+        return held["expires_at_ms"] > taken["lease"]["expires_at_ms"] and held
+
+    monkeypatch.setattr(runs, "HEARTBEAT_SECONDS", 0.05)
+    lost, now = [], time.time
     with (
         link_to(server) as link,
         Client(link.url, token_for(admin, "agent:bot"), repo=admin.repo) as client,
-        Run.start(client, lease_seconds=1.5, on_loss=lost.append) as run,
+        Run.start(client, lease_seconds=600, on_loss=lost.append) as run,
     ):
         [taken] = run.lease(["src"])
         link.sever()
-        time.sleep(1.6)
-        [held] = admin.each("Agent.ListLeases", active_only=True)
+        monkeypatch.setattr(runs, "time", SimpleNamespace(time=lambda: now() + 100))
+        held = eventually(extended)
     assert (held["id"], held["holder"], lost) == (taken["lease"]["id"], run.identity, [])
 
 
