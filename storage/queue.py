@@ -45,6 +45,10 @@ def will_finish(db: Db, task_id: str) -> bool:
     return bool(value(db, sql, task_id))
 
 
+def by_id(db: Db, repo_id: int, stream: str, entry_id: int) -> Entry:
+    return rows(Entry, db, f"{_SELECT} AND id = ?", repo_id, stream, entry_id)[0]
+
+
 def queued(db: Db, repo_id: int, stream: str, proposal: str) -> Entry | None:
     sql = f"{_SELECT} AND proposal = ? AND state = 'queued'"
     return first(Entry, db, sql, repo_id, stream, proposal)

@@ -6,7 +6,7 @@ from edge.common.agwp import agwp_pb2 as pb
 from edge.common.identities import principal_of
 from edge.common.tokens import new_id
 from edge.core.errors import Code, Refusal
-from edge.repos import publication
+from edge.repos import publication, queue_entries
 from edge.repos.context import RepoContext, operation
 from edge.repos.edit import Edit, over_quota
 from edge.repos.fleet import jobs
@@ -189,7 +189,7 @@ async def close(ctx: RepoContext, request: pb.ProposalRequest) -> pb.Proposal:
     def record(edit: Edit) -> Proposal:
         proposal = proposal_to_change(ctx, edit.db, request.id)
         policy, _ = policies.current(edit.db, edit.repo.id, proposal.stream)
-        if not (_is_author(proposal, edit.actor) or is_admin(policy, edit.actor)):
+        if not (is_author(proposal, edit.actor) or is_admin(policy, edit.actor)):
             message = f"Only {proposal.author} or an admin of the stream's policy may close this."
             raise Refusal(Code.failed_precondition, message, proposal=proposal.id)
         edit.audit("proposal.close", proposal.id, stream=proposal.stream, head=proposal.head)
@@ -210,12 +210,12 @@ def _check_texts(title: str, description: str, task_id: str) -> None:
     bounded_text(task_id, "task_id", _LONGEST_TASK_ID)
 
 
-def _is_author(proposal: Proposal, identity: str) -> bool:
+def is_author(proposal: Proposal, identity: str) -> bool:
     return principal_of(identity) == principal_of(proposal.author)
 
 
 def _require_author(proposal: Proposal, identity: str) -> None:
-    if not _is_author(proposal, identity):
+    if not is_author(proposal, identity):
         message = f"Only its author, {proposal.author}, may update {proposal.id}."
         raise Refusal(Code.failed_precondition, message, proposal=proposal.id)
 
@@ -225,5 +225,6 @@ def _save(edit: Edit, proposal: Proposal) -> Proposal:
     proposals.update(edit.db, edit.repo.id, proposal)
     if proposal.state != "open":
         jobs.cancel(edit, proposal.id, f"The proposal was {proposal.state}.")
+        queue_entries.proposal_ended(edit, proposal)
     edit.set_ref(names.PROPOSALS + proposal.id, proposal.head if proposal.state == "open" else "")
     return proposal

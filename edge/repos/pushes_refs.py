@@ -1,9 +1,9 @@
 """A push's branches and tags, as the database has them and as it comes to have them."""
 
 from edge.core.errors import Code, Refusal
+from edge.repos import queue_entries
 from edge.repos.edit import Edit
 from edge.repos.pushes_rules import Command, Standing
-from edge.repos.queue_landing import fail_all
 from edge.repos.streams import add_stream
 from storage import names, policies, streams, tags
 from storage.database import Db
@@ -14,7 +14,9 @@ from storage.tags import Tag
 def standing_of(db: Db, repo: Repo, command: Command) -> Standing:
     name = command.name
     if is_tag := command.space == names.TAGS:
-        name = name.removeprefix("origin/")  # in a clone, that is the branch's name too
+        # In a clone, these are names of branches too.
+        is_head = name in ("origin", "origin/HEAD")
+        name = repo.default_stream if is_head else name.removeprefix("origin/")
     stream = streams.by_name(db, repo.id, name)
     head = stream.head if stream else ""
     return Standing(
@@ -33,7 +35,7 @@ def set_branch(edit: Edit, name: str, head: str, *, forced: bool) -> None:
         edit.move_stream(stream, head, "stream.push", "pushed", forced=forced)
     else:
         edit.move_stream(stream, "", "stream.delete", "deleted")
-        fail_all(edit, name)
+        queue_entries.stream_deleted(edit, name)
         streams.remove(edit.db, edit.repo.id, name)
 
 

@@ -13,7 +13,8 @@ from edge.repos.fleet.checks import ask_for_checks
 from edge.repos.policy import store as policies
 from edge.repos.policy.judge import DENIALS, Judgement
 from edge.repos.proposals import existing_proposal
-from edge.repos.queue_landing import in_words, mark, process, tokens_of
+from edge.repos.queue_entries import mark
+from edge.repos.queue_landing import in_words, process, tokens_of
 from storage import jobs
 from storage.database import Db
 from storage.queue import Entry

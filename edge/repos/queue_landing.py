@@ -9,16 +9,15 @@ from edge.common.quoting import PATH, words
 from edge.core.errors import Refusal
 from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
-from edge.repos.fleet import jobs, tasks
+from edge.repos.fleet import jobs
 from edge.repos.landing import Landing, land
 from edge.repos.proposals import existing_proposal
+from edge.repos.queue_entries import mark
 from storage import queue
 from storage.queue import Entry
 from storage.writer import StorageUnavailable
 
 log = logging.getLogger("signalbox.repos")
-
-_LONGEST_OUTCOME = 2000
 
 
 async def process(ctx: RepoContext, entry: Entry, if_blocked: str = "blocked") -> Entry:
@@ -28,13 +27,10 @@ async def process(ctx: RepoContext, entry: Entry, if_blocked: str = "blocked") -
         # A new head is no reason to lose one's place in a queue that waits.
         if result.state != "aborted" or if_blocked != "queued":
             entry = mark(edit, entry, state, in_words(result.outcome))
+        else:
+            entry = queue.by_id(edit.db, edit.repo.id, entry.stream, entry.id)
         if result.outcome.status == "conflict":
             jobs.cancel(edit, entry.proposal, "The proposal conflicts with its stream.")
-
-    def mark_error(edit: Edit) -> Entry:
-        if landed_as := existing_proposal(edit.db, edit.repo.id, entry.proposal).integrated_as:
-            return mark(edit, entry, "done", f"already integrated as {landed_as}")
-        return mark(edit, entry, "failed", f"failed: {cause}")
 
     try:
         proposal = existing_proposal(ctx.db, ctx.repo.id, entry.proposal)
@@ -47,33 +43,11 @@ async def process(ctx: RepoContext, entry: Entry, if_blocked: str = "blocked") -
     except Exception:
         log.exception("landing %s from the queue failed", entry.proposal)
         cause = "A fault in the server. Its log has the proposal's id."
-    return await ctx.write(mark_error)
-
-
-def fail_all(edit: Edit, stream: str) -> None:
-    """For a stream that is being deleted, whose queue can never be run again."""
-    for entry in queue.waiting(edit.db, edit.repo.id, stream):
-        jobs.cancel(edit, entry.proposal, "The stream was deleted.")
-        mark(edit, entry, "failed", "failed: The stream was deleted.")
+    return await ctx.write(lambda edit: mark(edit, entry, "failed", f"failed: {cause}"))
 
 
 def tokens_of(entry: Entry) -> set[int]:
     return set(orjson.loads(entry.fencing_tokens))
-
-
-def mark(edit: Edit, entry: Entry, state: str, outcome: str) -> Entry:
-    # Its terms may have changed since the run read it.
-    entry = queue.queued(edit.db, edit.repo.id, entry.stream, entry.proposal) or entry
-    marked = entry._replace(state=state, outcome=outcome[:_LONGEST_OUTCOME])
-    if state == "queued":
-        marked = marked._replace(waiting_since_ms=entry.waiting_since_ms or edit.now)
-    else:
-        marked = marked._replace(processed_at_ms=edit.now, waiting_since_ms=0)
-    if marked != entry:
-        queue.mark(edit.db, edit.repo.id, marked)
-    if entry.task_id and state != "queued":
-        tasks.settle_from_queue(edit, entry.task_id, has_landed=state == "done")
-    return marked
 
 
 def in_words(outcome: pb.Outcome) -> str:

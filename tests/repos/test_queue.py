@@ -2,6 +2,7 @@ import pytest
 import trio
 
 from edge.common.times import iso
+from edge.repos.context import RepoContext
 from tests.support.attesting import CI, TRUSTED_CI, attestation
 
 
@@ -31,16 +32,15 @@ async def test_a_run_goes_on_past_bad_entries(admin, acting_as, enqueue, history
         "Integration.RunQueue", stream="main"
     )
 
-    assert [entry["proposal"] for entry in run["processed"]] == order
-    assert states(run["processed"]) == ["failed", "done", "rejected", "blocked", "done"]
+    assert [entry["proposal"] for entry in run["processed"]] == order[1:]
+    assert states(run["processed"]) == ["done", "rejected", "blocked", "done"]
     outcomes = [entry["outcome"] for entry in run["processed"]]
-    assert outcomes[0] == f"failed: {closed} is already closed."
-    assert outcomes[2] == "conflict: a.txt"
-    assert "insufficient_approvals" in outcomes[3]
-    assert outcomes[4] == f"integrated as {await propose.head()}"
+    assert outcomes[1] == "conflict: a.txt"
+    assert "insufficient_approvals" in outcomes[2]
+    assert outcomes[3] == f"integrated as {await propose.head()}"
     assert run["stopped_at"] == unapproved
     assert history.git("log", "-1", "--format=%an", "main") == "service:lander"
-    assert (await admin("Integration.ListQueue", stream="main"))["entries"] == run["processed"]
+    assert (await admin("Integration.ListQueue", stream="main"))["entries"][1:] == run["processed"]
 
     again = await admin("Integration.RunQueue", stream="main")
     assert again == {"processed": [], "stopped_at": "", "waiting": []}
@@ -72,12 +72,39 @@ async def test_a_check_that_never_reports_is_named_and_the_queue_moves_on(
         assert f"since {since} for the check tests" in said
 
 
-async def test_a_proposal_that_landed_while_it_was_queued_is_done(admin, enqueue, propose):
-    proposal = await propose({"a.txt": "1\n"})
-    await enqueue(proposal)
-    await propose.land(proposal)
+async def test_what_is_landed_or_closed_by_hand_leaves_the_queue_with_no_run(
+    admin, enqueue, propose
+):
+    landed, closed = await propose({"a.txt": "1\n"}), await propose({"b.txt": "1\n"})
+    await enqueue(landed, closed)
+    await propose.land(landed)
+    await admin("Proposal.Close", id=closed)
+    entries = (await admin("Integration.ListQueue", stream="main"))["entries"]
+    assert [(entry["state"], entry["outcome"]) for entry in entries] == [
+        ("done", f"integrated as {await propose.head()}"),
+        ("failed", "failed: The proposal was closed."),
+    ]
     run = await admin("Integration.RunQueue", stream="main")
-    assert (states(run["processed"]), run["stopped_at"]) == (["done"], "")
+    assert (run["processed"], run["stopped_at"]) == ([], "")
+
+
+@pytest.mark.parametrize("keep_waiting", [False, True])
+async def test_a_run_does_not_bring_back_what_was_closed_under_it(
+    admin, enqueue, propose, monkeypatch, keep_waiting
+):
+    await propose.policy(approvals={"min": 1})
+    proposal, git = await propose({"a.txt": "1\n"}), RepoContext.git
+    await enqueue(proposal)
+
+    async def close_first(ctx, work):
+        monkeypatch.setattr(RepoContext, "git", git)
+        await admin("Proposal.Close", id=proposal)
+        return await git(ctx, work)
+
+    monkeypatch.setattr(RepoContext, "git", close_first)
+    run = await admin("Integration.RunQueue", stream="main", keep_waiting=keep_waiting)
+    assert (states(run["processed"]), run["waiting"]) == (["failed"], [])
+    assert (await admin("Integration.ListQueue", stream="main"))["entries"] == run["processed"]
 
 
 async def test_runs_at_once_process_each_entry_once(admin, enqueue, propose):

@@ -63,7 +63,7 @@ async def test_what_waits_says_for_what_and_since_when_and_holds_up_nothing(
     closed = await queued({"c.txt": "4"})
     await admin("Proposal.Close", id=closed)
     ended, waiting = await drive()
-    assert ended == {fine: "done", conflicting: "rejected", closed: "failed"}
+    assert ended == {fine: "done", conflicting: "rejected"}
     assert waiting[unapproved]["waiting_since_ms"] == began
     assert "needs people's approval" in waiting[unapproved]["outcome"]
     assert (await admin("Integration.ListQueue", stream="main"))["entries"][0] == waiting[
@@ -114,9 +114,9 @@ async def test_a_holder_brings_a_new_token_and_keeps_its_place(admin, propose, q
     assert await drive() == ({proposal: "done"}, {})
 
 
-@pytest.mark.parametrize(("lands", "state"), [(True, "done"), (False, "open")])
+@pytest.mark.parametrize(("end", "state"), [("run", "done"), ("land", "done"), ("close", "open")])
 async def test_the_queue_settles_a_task_whose_agent_has_left(
-    admin, history, propose, drive, bot, lands, state
+    admin, history, propose, drive, bot, end, state
 ):
     task, fixer = (await admin("Agent.CreateTask", title="Fix"))["id"], await bot("fixer")
     await fixer.start(task_id=task)
@@ -131,11 +131,11 @@ async def test_the_queue_settles_a_task_whose_agent_has_left(
     await drive()
     assert (await admin("Agent.GetTask", id=task))["state"] == "in_progress"
 
-    if lands:
-        await admin("Proposal.Review", id=made["id"], decision="approve")
-    else:
+    await admin("Proposal.Review", id=made["id"], decision="approve")
+    if end == "close":
         await admin("Proposal.Close", id=made["id"])
-    await drive()
+    else:
+        await (drive() if end == "run" else propose.land(made["id"]))
     assert (await admin("Agent.GetTask", id=task))["state"] == state
 
 
