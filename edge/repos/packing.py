@@ -11,13 +11,14 @@ from storage.writer import StorageUnavailable
 
 log = logging.getLogger("signalbox.repos")
 
-_TROUBLE = (stored.Missing, stored.Corrupt, GitFailed, GitMissing, StorageUnavailable)
+_DAMAGE = (stored.Missing, stored.Corrupt, GitFailed, *stored.UNREADABLE)
+_TROUBLE = (*_DAMAGE, GitMissing, StorageUnavailable)
 
 
 async def pack_where_due(repos: Repos) -> None:
     for name, repo_id in list(repos.ids.items()):
-        is_due = await trio.to_thread.run_sync(packing.is_due, repos.store.path(repo_id))
         try:
+            is_due = await trio.to_thread.run_sync(packing.is_due, repos.store.path(repo_id))
             while is_due:
                 async with repos.turn("maintenance", repo_id):
                     is_due = await repos.store.work(repo_id, packing.roll_up)

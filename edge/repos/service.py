@@ -19,7 +19,7 @@ from edge.repos.event_frames import event_frame
 from edge.repos.room_side import RoomSide
 from storage import names, repos
 from storage.database import Database
-from storage.git import quarantine, refs
+from storage.git import refs, repository
 from storage.git.store import GitStore
 from storage.repo_audit import Entry
 from storage.repos import Repo
@@ -68,7 +68,7 @@ class Repos:
         self._refs_behind = set(self.ids.values())
         for repo_id in list(self._refs_behind):
             self.reconcile_refs(repo_id)
-            quarantine.discard_all(store.path(repo_id))
+            repository.discard_scratch(store.path(repo_id))
 
     async def to_the_end(self, work: Callable[[], Awaitable[T]]) -> T:
         """Runs `work` in a task of its own, so a caller who leaves does not stop it half-way."""

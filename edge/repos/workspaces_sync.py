@@ -66,7 +66,7 @@ def synced(
 
 def _changed_since(git: Git, changeset: str, tree: str) -> set[bytes]:
     """A resolution that was written before one of these changes would silently undo it."""
-    if not changeset or not git.repository.odb.exists(changeset):
+    if not changeset or not git.has(changeset):
         return set()
     return set(changes.changed_raw_paths(git, git.tree_of(changeset), tree))
 

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from storage.git import inventory, links, loose, pack_format, program, stored
@@ -187,10 +185,7 @@ def _apply_strict_rules(git: Git, objects: list[tuple[str, str]]) -> None:
 
     Blobs stay out of it: Git finds those that it has rules for, such as .gitmodules, by itself.
     """
-    with TemporaryDirectory(prefix="tmp_check_", dir=git.path) as name:
-        scratch = Path(name)
-        (scratch / "info").mkdir()
-        (scratch / "info" / "alternates").write_text("../staged\n../objects\n")
+    with git.scratch(git.staged, git.objects) as scratch:
         with (scratch / "new.pack").open("wb") as pack:
             contents = ((kind, _content(git, oid, kind)) for oid, kind in objects)
             pack_format.write(pack, len(objects), contents, level=0)
@@ -198,7 +193,7 @@ def _apply_strict_rules(git: Git, objects: list[tuple[str, str]]) -> None:
             *("-c", "core.fsync=none", "index-pack", "--strict", "--threads=1"),
             str(scratch / "new.pack"),
             allow=(0, 128),
-            env={"GIT_OBJECT_DIRECTORY": name},
+            env={"GIT_OBJECT_DIRECTORY": str(scratch)},
         )
     if result.returncode:
         raise Rejected(f"Git's fsck rules refuse it: {program.complaint(result.stderr, git.path)}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from storage.git import inventory, loose, stored
-from storage.git.packing import remove_pack, write_pack
+from storage.git.packing import leave_to_age, remove_pack, write_pack
 from storage.git.program import GitFailed, as_lines
 from storage.git.repository import Git
 
@@ -118,10 +118,14 @@ class Sweep:
         """What an old pack holds that is kept moves to a pack of its own, of the same age."""
         for path, pack in self._packs.items():
             kept = pack.unreached & self._kept
-            if path == self._new_pack or len(kept) == pack.holds > 0:
+            if path == self._new_pack:
+                continue
+            if len(kept) == pack.holds > 0:
+                leave_to_age(path)
                 continue
             if kept and (rest := write_pack(git, as_lines(kept), kept)) not in self._packs:
                 shutil.copystat(path, rest)
+                leave_to_age(rest)
             remove_pack(path)
         for file in self._doomed_files:
             file.unlink(missing_ok=True)

@@ -23,7 +23,7 @@ _MOST_BYTES = 32 * 2**20  # of loose files, and again of packs
 def is_due(git_dir: Path) -> bool:
     objects = git_dir / "objects"
     files = sum(map(_is_small, objects.glob("17/*")))
-    packs = sum(map(_is_small, inventory.packs(objects)))
+    packs = sum(map(_is_small, _movable_packs(objects)))
     return files >= LOOSE_IN_A_FOLDER or packs >= SMALL_PACKS
 
 
@@ -31,9 +31,9 @@ def roll_up(git: Git) -> bool:
     """One round, with GC, fsck and backups held off. Says whether another is needed."""
     every_file = (loose.path_of(git.objects, oid) for oid in inventory.loose_ids(git.objects))
     files, has_more_files = _first_few(every_file)
-    packs, has_more_packs = _first_few(sorted(inventory.packs(git.objects), key=_size))
+    packs, has_more_packs = _first_few(sorted(_movable_packs(git.objects), key=_size))
     kinds = _sound(git, files)
-    # A write that fails leaves its file behind, which must not be what fills the disk.
+    # For a moment everything is there twice, which must not be what fills the disk.
     if len(kinds) + len(packs) < 2 or shutil.disk_usage(git.path).free < 4 * _MOST_BYTES:
         return False
     oids = {*kinds, *(oid for pack in packs for oid in inventory.packed_ids(pack))}
@@ -51,7 +51,9 @@ def write_pack(git: Git, listing: bytes, oids: Iterable[str]) -> Path:
     folder = git.objects / "pack"
     options = ("--quiet", "--delta-base-offset", "--threads=1", "--window-memory=64m")
     try:
-        made = git.run("pack-objects", *options, str(folder / "pack"), stdin=listing)
+        with git.scratch(git.objects) as scratch:  # or each failure would leave half a pack
+            env = {"GIT_OBJECT_DIRECTORY": str(scratch)}
+            made = git.run("pack-objects", *options, str(folder / "pack"), stdin=listing, env=env)
     except GitFailed:
         stored.verify_all(git, oids)
         raise
@@ -59,9 +61,18 @@ def write_pack(git: Git, listing: bytes, oids: Iterable[str]) -> Path:
     return folder / f"pack-{made.stdout.decode().strip()}.pack"
 
 
+def leave_to_age(pack: Path) -> None:
+    """For garbage that GC had to spare. Packing it again and again would keep it young for good."""
+    pack.with_suffix(".keep").touch()
+
+
 def remove_pack(pack: Path) -> None:
-    for suffix in (".idx", ".pack", ".rev"):
+    for suffix in (".idx", ".pack", ".rev", ".keep"):
         pack.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def _movable_packs(objects: Path) -> list[Path]:
+    return [pack for pack in inventory.packs(objects) if not pack.with_suffix(".keep").exists()]
 
 
 def _sound(git: Git, files: list[Path]) -> dict[str, str]:

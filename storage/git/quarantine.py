@@ -16,7 +16,6 @@ from storage.git.program import as_lines
 from storage.git.quarantine_trees import Read, Trees
 from storage.git.repository import EMPTY_TREE, OLD_FORMS, Git
 
-_PREFIX = "tmp_push_"
 # Every pack slows each later look-up, so a small one is unpacked. An object costs an fsync.
 _UNPACKED_OBJECTS, _UNPACKED_BYTES = 32, 2**20
 _LARGEST_READ_WHOLE = 16 * 2**20  # a commit, tree or tag
@@ -61,7 +60,7 @@ class Quarantine:
 
     def __init__(self, git_dir: Path) -> None:
         self._git_dir = git_dir
-        self._path = git_dir / f"{_PREFIX}{secrets.token_hex(8)}"
+        self._path = git_dir / f"tmp_push_{secrets.token_hex(8)}"
         self._incoming = self._path / "incoming"
         self._alone = {"GIT_OBJECT_DIRECTORY": str(self._path)}
         objects = _quoted(git_dir / "objects")
@@ -192,12 +191,6 @@ class Quarantine:
                 raise TooLarge(said) from None
             is_gap = not said.startswith("object ") and any(s in said for s in _SIGNS_OF_A_GAP)
             raise (Gap if is_gap else Rejected)(said) from None
-
-
-def discard_all(git_dir: Path) -> None:
-    """What a crash left. No push may be under way."""
-    for folder in git_dir.glob(f"{_PREFIX}*"):
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _quoted(path: Path) -> str:

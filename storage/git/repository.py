@@ -1,9 +1,12 @@
 """One bare repository, as a thread works on it."""
 
+import shutil
 import subprocess
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pygit2
 
@@ -41,6 +44,12 @@ def create(git_dir: Path, default_stream: str) -> None:
     loose.sync_folders({git_dir.parent.parent, git_dir.parent, *(f.parent for f in folders)})
 
 
+def discard_scratch(git_dir: Path) -> None:
+    """The folders of pushes, checks and packing that a crash left. None may be under way."""
+    for folder in git_dir.glob("tmp_*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class Git:
     """Not for two threads at once.
 
@@ -63,6 +72,14 @@ class Git:
         env: Mapping[str, str] | None = None,
     ) -> "subprocess.CompletedProcess[bytes]":
         return run_git(self.path, *arguments, stdin=stdin, allow=allow, env=env)
+
+    @contextmanager
+    def scratch(self, *sources: Path) -> Iterator[Path]:
+        """A GIT_OBJECT_DIRECTORY that reads from `sources`. What Git leaves in it goes with it."""
+        with TemporaryDirectory(prefix="tmp_scratch_", dir=self.path) as name:
+            (info := Path(name, "info")).mkdir()
+            (info / "alternates").write_text("".join(f"../{one.name}\n" for one in sources))
+            yield Path(name)
 
     def has(self, oid: str) -> bool:
         """`in self.repository` would read the whole object, and make up the empty tree."""

@@ -50,7 +50,7 @@ class NewObjects:
 
     def add(self, kind: loose.Kind, content: bytes) -> str:
         oid = loose.object_id(kind, content)
-        if oid not in self._held and not self._git.repository.odb.exists(oid):
+        if oid not in self._held and not self._git.has(oid):
             self._held[oid] = kind, content
         return oid
 

@@ -99,6 +99,28 @@ async def test_a_damaged_pack_is_reported_and_nothing_is_removed(admin, history,
     assert f"{REPO} was not packed" in caplog.text
 
 
+@pytest.mark.logs_errors
+async def test_a_round_that_fails_half_way_leaves_nothing_behind(admin, history, pack):
+    await published(admin, random.Random(1).randbytes(100_000))
+    await pack()
+    [old] = history.path.glob("objects/pack/*.pack")
+    sound = old.read_bytes()
+    overwrite(old, sound[:50_000] + bytes(10) + sound[50_010:])
+    await published(admin, "b")
+    await pack()
+    assert (files_of(history), list(history.path.rglob("tmp_*"))) == ((4, 1), [])
+
+
+@pytest.mark.logs_errors
+async def test_a_repository_that_cannot_be_opened_holds_up_no_other(api, admin, history, pack):
+    await published(admin, "a")
+    repos = api.services.repos
+    (repos.store.path(999) / "objects").mkdir(parents=True)
+    repos.ids = {"acme/broken": 999, **repos.ids}
+    await pack()
+    assert files_of(history) == (0, 1)
+
+
 async def test_a_disk_that_is_nearly_full_is_left_alone(admin, history, pack, monkeypatch):
     nearly_full = shutil.disk_usage(history.path)._replace(free=2**20)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
@@ -113,6 +135,22 @@ async def test_gc_still_takes_garbage_that_was_packed(admin, history, pack):
     age_everything(history)
     assert (await admin("Admin.Gc"))["deleted"] == 4
     assert files_of(history) == (0, 0)
+
+
+@pytest.mark.parametrize("beside_needed_objects", [False, True])
+async def test_packing_does_not_keep_garbage_young_for_good(
+    admin, history, pack, set_head, beside_needed_objects
+):
+    await published(admin, "garbage")
+    if beside_needed_objects:
+        await set_head((await published(admin, "needed"))[1])
+    await pack()
+    assert (await admin("Admin.Gc"))["kept_young"] == 4
+    age_everything(history)
+    await published(admin, "the next day's work")
+    await pack()
+    assert (await admin("Admin.Gc"))["deleted"] == 4
+    assert len(list(history.path.rglob("*.keep"))) == 1
 
 
 async def test_writers_and_readers_beside_it_miss_nothing(admin, history, pack):
