@@ -26,7 +26,10 @@ _QUOTA = [field.name for field in pb.Quota.DESCRIPTOR.fields]
 async def create(ctx: Context, request: pb.CreateRepoRequest) -> pb.Repo:
     name, actor = request.name, ctx.principal.identity
     if not _NAME.fullmatch(name):
-        raise invalid("name: expected owner/name, in lower-case letters, digits, '.', '_' and '-'.")
+        raise invalid(
+            "name: expected owner/name with no .git at its end, in at most 128 lower-case letters, "
+            "digits, '.', '_' and '-'."
+        )
     ctx.principal.require("repo.create", name)
     require_git()
     stream = checked_ref_name(request.default_stream or "main", "default_stream")

@@ -1,6 +1,5 @@
 """A write to one repository, inside the writer's transaction."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -50,12 +49,12 @@ class Edit:
         text = orjson.dumps(details, option=orjson.OPT_SORT_KEYS).decode()
         entry = Entry(0, self.now, self.actor, action, target, text)
         entry = repo_audit.append(self.db, self.repo.id, entry)
-        self._then(lambda: self.followers.announce(self.repo, entry))
+        self.txn.after_commit(lambda: self.followers.announce(self.repo, entry))
         return entry.seq
 
     def set_ref(self, name: str, oid: str) -> None:
         """Git's ref follows the commit, before the caller is answered. '' removes it."""
-        self._then(lambda: self.followers.set_ref(self.repo.id, name, oid))
+        self.txn.after_commit(lambda: self.followers.set_ref(self.repo.id, name, oid))
 
     def charge(self, added_bytes: int) -> None:
         if added_bytes and not repos.add_object_bytes(self.db, self.repo.id, added_bytes):
@@ -79,14 +78,15 @@ class Edit:
         self.ledger.stream_reached(stream.name, new_head)
         return stream._replace(head=new_head, version=version)
 
-    def _then(self, effect: Callable[[], None]) -> None:
-        self.txn.after_commit(effect)
-
 
 def existing_stream(db: Db, repo: Repo, name: str) -> Stream:
     if stream := streams.by_name(db, repo.id, name):
         return stream
-    raise Refusal(Code.not_found, f"{repo.name} has no such stream.", stream=name[:255])
+    message = f"{repo.name} has no such stream."
+    for deletion in streams.reflog(db, repo.id, name, 1):
+        where = deletion.old_head and f" at {deletion.old_head}"
+        message = f"{deletion.actor} deleted the stream {name}{where}. A push brings it back."
+    raise Refusal(Code.not_found, message, stream=name[:255])
 
 
 def over_quota(allowed: str) -> Refusal:

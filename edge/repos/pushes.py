@@ -129,12 +129,14 @@ class Push:
         ctx = self._ctx
         for command in filter(lambda command: command.space == FOR, self._live()):
             with self._trying(command):
+                filters = proposals.Filters("open", command.name)
+                proposed = partial(proposals.page, repo_id=ctx.repo.id, filters=filters)
                 match = partial(
                     pushes_proposals.offer_for,
-                    stream=command.name,
-                    base=ctx.stream(command.name).head,
+                    stream=ctx.stream(command.name),
                     head=command.new,
-                    own=proposals.open_by(ctx.db, ctx.repo.id, command.name, ctx.actor),
+                    pusher=ctx.actor,
+                    proposed=await ctx.read(proposed),
                     options=self._options,
                 )
                 self._offers[command] = await ctx.git(match)
@@ -158,6 +160,10 @@ class Push:
                     notes.append(pushes_proposals.record(self._ctx, edit, offer, self._options))
                 elif command.space != UPLOADS and standing.current != command.new:
                     self._set_ref(edit, command)
+        default = edit.repo.default_stream
+        if any(one.space == HEADS for one in self._live()) and not edit.stream(default).head:
+            fill = f"git push REMOTE BRANCH:{default}"
+            notes.append(f"The default branch, {default}, is still empty. An admin runs: {fill}")
         return notes
 
     def _set_ref(self, edit: Edit, command: Command) -> None:

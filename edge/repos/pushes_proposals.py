@@ -9,9 +9,10 @@ from edge.repos.context import RepoContext
 from edge.repos.edit import Edit
 from edge.repos.footprints import Footprint, footprint
 from edge.repos.limits import MAX_MESSAGE_BYTES, MAX_TITLE_BYTES, invalid
-from storage.git import packs_changes
+from storage.git.commits_ahead import Change, between
 from storage.git.repository import Git
 from storage.proposals import Proposal, open_by
+from storage.streams import Stream
 
 # Each costs a run of `git`. An older one is updated by naming it.
 _MOST_COMPARED = 50
@@ -44,25 +45,34 @@ def parse_options(sent: Sequence[str]) -> Options:
 
 
 def offer_for(
-    git: Git, stream: str, base: str, head: str, own: Sequence[Proposal], options: Options
+    git: Git, stream: Stream, head: str, pusher: str, proposed: Sequence[Proposal], options: Options
 ) -> Offer:
-    """`base` is the stream's head, and `own` the pusher's open proposals to it, newest first."""
-    changes = packs_changes.between(git, base, head)
+    """`proposed` are the stream's open proposals, newest first."""
+    changes = between(git, [stream.head], head)
     if not changes:
-        message = f"{stream} already has that commit. Commit your change, and push again."
+        message = f"{stream.name} already has that commit. Commit your change, and push again."
         raise Refusal(Code.failed_precondition, message)
+
+    def above(heads: set[str]) -> list[Change]:
+        return between(git, [stream.head, *heads], head) if heads else changes
+
+    stacked_on = {one.id for one in changes[1:]} & {one.head for one in proposed}
     continues = options.proposal
     if not (continues or options.new):
-        pushed = _marks(changes)
+        own = [one for one in proposed if proposals.is_author(one, pusher)]
+        # Two changes are not alike for being built on the same proposal of someone else's.
+        pushed = _marks(above(stacked_on - {one.head for one in own}))
         likeness = {
-            one.id: _likeness(pushed, _marks(packs_changes.between(git, base, one.head)))
+            one.id: _likeness(pushed, _marks(between(git, [stream.head], one.head)))
             for one in own[:_MOST_COMPARED]
         }
         continues = max(filter(likeness.get, likeness), key=likeness.__getitem__, default="")
-    first = changes[-1]
+    first = above(stacked_on)[-1]
     title = options.title or _cut(first.subject, MAX_TITLE_BYTES) or head
     description = options.description or _cut(first.body, MAX_MESSAGE_BYTES)
-    return Offer(stream, head, footprint(git, base, head), continues, title, description)
+    return Offer(
+        stream.name, head, footprint(git, stream.head, head), continues, title, description
+    )
 
 
 def record(ctx: RepoContext, edit: Edit, offer: Offer, options: Options) -> str:
@@ -88,7 +98,7 @@ def _note(verb: str, proposal: Proposal) -> str:
     return f"{verb} proposal {proposal.id} for {proposal.stream}: {proposal.title}"
 
 
-def _marks(changes: Sequence[packs_changes.Change]) -> set[tuple[bytes, bytes]]:
+def _marks(changes: Sequence[Change]) -> set[tuple[bytes, bytes]]:
     """What outlasts an amend or a rebase: the author and date, with the subject or a path."""
     return {(one.authored, mark) for one in changes for mark in (one.subject, *one.paths)}
 

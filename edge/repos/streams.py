@@ -125,8 +125,10 @@ async def compare_and_swap(ctx: RepoContext, request: pb.CompareAndSwapRequest) 
 
 @operation("Stream.Reflog")
 async def reflog(ctx: RepoContext, request: pb.ReflogRequest) -> pb.ReflogResponse:
-    name, limit = ctx.stream(request.stream).name, page_size(request.limit)
+    name, limit = request.stream, page_size(request.limit)
     moves = await ctx.read(lambda db: streams.reflog(db, ctx.repo.id, name, limit))
+    if not (moves and ctx.reaches_stream(name)):  # a deleted stream's moves can still be read
+        ctx.stream(name)
     return pb.ReflogResponse(entries=(pb.ReflogEntry(**move._asdict()) for move in moves))
 
 

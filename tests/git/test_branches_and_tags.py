@@ -22,6 +22,7 @@ async def test_a_writer_makes_rewrites_and_deletes_a_branch(admin, writer):
     await writer.git("push", "origin", ":Topic/é")
     assert list(await writer.remote_refs()) == ["refs/heads/main"]
     assert await admin.code("Stream.ReadHead", stream="Topic/é") == "not_found"
+    assert (await admin("Stream.Reflog", stream="Topic/é"))["entries"][0]["old_head"] == second
 
     await writer.git("push", "origin", "HEAD:Topic/é")
     log = (await admin("Stream.Reflog", stream="Topic/é"))["entries"]
@@ -48,6 +49,20 @@ async def test_a_writer_cannot_give_the_default_branch_its_first_commit(api, tok
     await folder.commit({"a": "1"})
     assert f"{PROPOSE}main" in await folder.refused("push", "origin", "main")
     assert (await folder.propose())[0] == "Opened"
+
+
+async def test_an_import_that_leaves_the_default_branch_empty_says_so(api, admin, tmp_path):
+    folder = await Folder.init(tmp_path / "old", api.url, admin.token)
+    await folder.commit({"a": "1"})
+    pushes = [await folder.run("push", "origin", f"main:{name}") for name in ("master", "main")]
+    assert [b"main, is still empty" in pushed.stderr for pushed in pushes] == [True, False]
+
+
+async def test_a_writers_tag_cannot_stand_in_for_a_clones_default_branch(writer):
+    for name in ("origin", "origin/HEAD"):
+        assert "Use another name" in await writer.refused(
+            "push", "origin", f"HEAD:refs/tags/{name}"
+        )
 
 
 async def test_a_policy_outlasts_its_branch(admin, owner, writer):

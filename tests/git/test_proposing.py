@@ -47,14 +47,31 @@ async def test_options_choose_the_words_and_the_proposal(admin, writer):
     _, lower = await writer.propose("-o", "title=A = b", "-o", "description=Why")
     shown = (await admin("Proposal.Get", id=lower))["proposal"]
     assert (shown["title"], shown["description"]) == ("A = b", "Why")
-    await writer.commit({"b": "1"})
+    await writer.commit({"b": "1"}, "The upper one")
     verb, upper = await writer.propose("-o", "new")
+    assert (await admin("Proposal.Get", id=upper))["proposal"]["title"] == "The upper one"
     await writer.commit({"b": "2"})
     assert (verb, await writer.propose()) == ("Opened", ("Updated", upper))
 
     await writer.git("reset", "--hard", "origin/main")
     await writer.commit({"z": "1"}, "Start again")
     assert await writer.propose("-o", f"proposal={lower}") == ("Updated", lower)
+
+
+async def test_two_changes_on_a_teammates_proposal_do_not_replace_each_other(admin, owner, writer):
+    below = await owner.commit({"lib": "1"}, "Add a library")
+    expected = {(await owner.propose())[1]: (below, "Add a library")}
+    await writer.git("fetch", "origin", below)
+    for name in "ab":
+        await writer.git("checkout", below)
+        await writer.commit({name: "1"}, f"Use it in {name}")
+        _, proposal = await writer.propose()
+        head = await writer.commit({name: "2"}, "Reworded", "--amend")
+        assert await writer.propose() == ("Updated", proposal)
+        expected[proposal] = head, f"Use it in {name}"
+    listed = (await admin("Proposal.List"))["proposals"]
+    assert {one["id"]: (one["head"], one["title"]) for one in listed} == expected
+    assert len(listed) == 3
 
 
 async def test_only_its_author_updates_a_proposal(admin, writer, clone_as):

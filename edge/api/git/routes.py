@@ -21,7 +21,7 @@ from edge.repos.context import RepoContext
 from edge.repos.limits import MAX_REQUEST_BYTES, invalid
 from edge.repos.pushes import Push
 from storage import names, streams
-from storage.git import packs
+from storage.git import fetching
 
 _FETCH, _PUSH = "git-upload-pack", "git-receive-pack"
 _CAPABILITIES = {_FETCH: ("objects.read", "stream.read"), _PUSH: ("objects.write", "publish")}
@@ -141,11 +141,11 @@ async def _upload_pack(
     held, store = AsyncExitStack(), ctx.repos.store
     call.exchange.closers.append(held.aclose)
     await held.enter_async_context(store.fetches)
-    answer = partial(packs.upload_pack, store.path(ctx.repo.id), _version(call))
+    answer = partial(fetching.upload_pack, store.path(ctx.repo.id), _version(call))
     pieces = await held.enter_async_context(aclosing(answer(await _hidden_refs(ctx), request)))
     try:
         first = await anext(pieces, b"")  # so that a refusal comes before the status is sent
-    except packs.BadFetch as complaint:
+    except fetching.BadFetch as complaint:
         raise invalid(f"Git cannot answer that request: {complaint}") from None
 
     async def body() -> AsyncIterator[bytes]:
