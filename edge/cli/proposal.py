@@ -1,5 +1,6 @@
 """`signalbox proposal`."""
 
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from edge.cli.hosted import calls_repo, stream_option, stream_or_default
 from edge.cli.job import print_jobs
 from edge.cli.options import as_subject, json_option
 from edge.cli.output import print_answer, print_list
-from edge.cli.proposal_heads import already_proposed, sent_head
+from edge.cli.proposal_heads import already_proposed, head_as_read, sent_head
 from edge.cli.proposal_views import SHORT, print_obstacles, print_patches, print_proposal
 
 if TYPE_CHECKING:
@@ -124,9 +125,16 @@ def list_proposals(
 @calls_repo
 def show(client: "Client", proposal_id: str, as_json: bool) -> None:
     """Show a proposal, its reviews, and what it needs before you could land it."""
+    from edge.client.agwp import AgwpError
+
     shown = client.call("Proposal.Get", id=proposal_id)
-    if shown["proposal"]["state"] == "open":
-        shown["preview"] = client.call("Integration.Prepare", proposal=proposal_id)
+    try:
+        if shown["proposal"]["state"] == "open":
+            shown["preview"] = client.call("Integration.Prepare", proposal=proposal_id)
+    except AgwpError as error:
+        if error.code != "not_found":
+            raise
+        shown["problem"] = str(error)  # its stream has been deleted
     if as_json:
         print_answer(shown, as_json, "")
     else:
@@ -144,14 +152,24 @@ def diff(
 ) -> None:
     """Show what a proposal changes since it left its stream."""
     fork = client.call("Proposal.ForkPoint", id=proposal_id)
-    base, head = fork["base"], fork["head"]
-    changes = client.call("Tree.Diff", from_=base, to=head, paths=paths, context=context)
+    paths = tuple(path.removeprefix("./") for path in paths)
+    ends = {"from": fork["base"], "to": fork["head"]}
+    ask = partial(client.call, "Tree.Diff", paths=paths, context=context, find_renames=True, **ends)
+    page = ask()
+    files = page["files"]
+    while page["next_start"]:
+        page = ask(start=page["next_start"])
+        files += page["files"]
+    is_cut = not all(file["patch"] for file in files)
     if as_json:
-        print_answer(changes | {"from": base, "to": head}, as_json, "")
+        print_answer({"files": files, "truncated": is_cut, **ends}, as_json, "")
     else:
-        print_patches(changes["files"])
-    if changes["truncated"]:
-        click.echo("The diff is cut short. Name some paths to see the rest.", err=True)
+        print_patches(files)
+    if not files:
+        where = " at those paths, which start at the repository's root" if paths else ""
+        click.echo(f"It changes nothing{where}.", err=True)
+    elif is_cut:
+        click.echo("Some patches did not fit. Name their paths, or fetch the proposal.", err=True)
 
 
 @proposal.command()
@@ -179,7 +197,7 @@ def review(
         id=proposal_id,
         decision="approve" if approve else "request_changes" if request_changes else "comment",
         body=message,
-        expected_head=head and client.call("History.ResolveRev", rev=head)["changeset_id"],
+        expected_head=None if head is None else head_as_read(client, proposal_id, head),
     )
     done = "Approved" if approve else "Asked for changes to" if request_changes else "Commented on"
     print_answer(given, as_json, f"{done} {given['proposal']} at {given['head'][:SHORT]}.")

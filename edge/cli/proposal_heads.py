@@ -1,5 +1,6 @@
 """Finds the commit that is proposed."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -37,3 +38,12 @@ def already_proposed(client: "Client", stream: str, head: str) -> dict[str, Any]
     author = client.call("Protocol.Whoami")["identity"]
     own = client.each("Proposal.List", state="open", stream=stream, author=author)
     return next((proposed for proposed in own if proposed["head"] == head), None)
+
+
+def head_as_read(client: "Client", proposal_id: str, commit: str) -> str:
+    """Not resolved as a revision, since the author could name a branch like the start of an id."""
+    if not re.fullmatch("[0-9a-f]{6,40}", commit):
+        message = "expected a commit's id, or at least six characters of it"
+        raise click.BadParameter(message, param_hint="--head")
+    head: str = client.call("Proposal.Get", id=proposal_id)["proposal"]["head"]
+    return head if head.startswith(commit) else commit

@@ -29,6 +29,8 @@ def print_proposal(shown: Mapping[str, Any]) -> None:
             click.echo(indented(review["body"]))
     if preview := shown.get("preview"):
         _print_preview(preview, proposal["updated_at_ms"])
+    elif problem := shown.get("problem"):
+        click.echo(f"\nIt cannot land: {visible_line(problem)}")
 
 
 def _print_preview(preview: Mapping[str, Any], since: int) -> None:

@@ -109,6 +109,7 @@ def streams(client: "Client", as_json: bool) -> None:
 @calls_repo
 def log(client: "Client", rev: str | None, path: str | None, limit: int, as_json: bool) -> None:
     """List changesets, newest first."""
+    path = path and path.removeprefix("./")
     found = client.each("History.Log", rev=rev, path=path, page_size=min(limit, 1000))
     rows = [row | {"summary": row["message"].partition("\n")[0]} for row in islice(found, limit)]
     columns = {"ID": "id", "TIME": "timestamp_ms", "AUTHOR": "author", "SUMMARY": "summary"}

@@ -90,7 +90,10 @@ def test_local_commits_are_proposed_updated_and_landed(run, clone, admin):
     clone.commit({"c.txt": "c2\n"})
     run("proposal update", made["id"])
     assert "does not count" in run("proposal show", made["id"])
-    assert "head is now" in run("proposal review --approve --head", head, made["id"], status=1)
+    clone.git("push", "origin", f"HEAD:refs/heads/{head[:8]}")  # to pass for what was read
+    for read in (head, head[:8]):
+        assert "head is now" in run("proposal review --approve --head", read, made["id"], status=1)
+    assert "a commit's id" in run("proposal review --approve --head", "", made["id"], status=2)
 
     before = run("proposal diff", made["id"])
     assert ("+b\n" in before, "+c2\n" in before, "theirs" in before) == (True, True, False)
@@ -110,12 +113,34 @@ def test_a_diff_can_be_applied(run, clone):
     assert clone.git("write-tree") == clone.git("rev-parse", f"{head}^{{tree}}")
 
 
+def test_a_diff_has_every_file_and_shows_a_move_as_one(run, clone):
+    clone.git("mv", "a.txt", "moved.txt")
+    clone.commit({f"many/{number:03}": f"{number}\n" for number in range(501)})
+    diff = run("proposal diff --json", run("proposal create --json")["id"])
+    assert [file["status"] for file in diff["files"]] == ["added"] * 501 + ["renamed"]
+    assert not diff["truncated"]
+
+
+def test_a_proposal_whose_stream_was_deleted_is_shown_with_the_way_back(run, clone):
+    clone.git("push", "origin", "HEAD:next")
+    was = clone.git("rev-parse", "HEAD")
+    clone.commit({"b.txt": "b\n"})
+    proposal = run("proposal create --json --stream next")["id"]
+    clone.git("push", "origin", ":next")
+    for said in (run("proposal show", proposal), run("proposal land", proposal, status=1)):
+        assert f"deleted the stream next at {was}" in said
+    clone.git("push", "origin", f"{was}:refs/heads/next")
+    assert "Landed" in run("proposal land", proposal)
+
+
 def test_a_proposal_for_an_empty_stream_shows_all_its_commits(run, clone, admin):
     admin.call("Stream.Create", name="fresh")
     clone.commit({"b.txt": "b\n"})
     proposal = run("proposal create --json --stream fresh")["id"]
     files = run("proposal diff --json", proposal)["files"]
     assert [file["path"] for file in files] == ["a.txt", "b.txt"]
+    assert "+b\n" in run("proposal diff", proposal, "./b.txt")
+    assert "changes nothing at those paths" in run("proposal diff", proposal, "c.txt")
 
 
 def test_a_change_that_does_not_land_says_why(run, admin):
