@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from edge.cli.connect import Command, calls_server, checked_url, find_server
+from edge.cli.options import not_empty
 
 if TYPE_CHECKING:
     from edge.client.agwp import Client
@@ -15,7 +16,15 @@ if TYPE_CHECKING:
     from edge.client.http import Server
     from edge.common.signing import Signer
 
-stream_option = click.option("--stream", help="A branch. [default: the repository's default]")
+stream_option = click.option(
+    "--stream", callback=not_empty, help="A branch. [default: the repository's default]"
+)
+repo_option = click.option(
+    "--repo",
+    metavar="OWNER/NAME",
+    callback=not_empty,
+    help="[default: that of the clone you are in]",
+)
 key_option = click.option(
     "--key",
     "key_file",
@@ -43,7 +52,7 @@ def calls_agwp(command: Command) -> Command:
 def calls_repo(command: Command) -> Command:
     """Like `calls_agwp`, with the `Client` on the repository that `--repo` or the clone names."""
 
-    @click.option("--repo", metavar="OWNER/NAME", help="[default: that of the clone you are in]")
+    @repo_option
     @calls_agwp
     @wraps(command)
     def run(client: "Client", repo: str | None, **arguments: Any) -> None:

@@ -11,6 +11,7 @@ from edge.cli.hosted import (
     calls_repo,
     key_option,
     repo_here,
+    repo_option,
     service_client,
     stream_option,
     stream_or_default,
@@ -63,7 +64,7 @@ def list_queue(client: "Client", stream: str | None, as_json: bool) -> None:
     help="Keep running: ask for checks, and land each proposal when it is ready. "
     "Covers every repository and stream, unless you name one.",
 )
-@click.option("--repo", metavar="OWNER/NAME", help="[default: that of the clone you are in]")
+@repo_option
 @stream_option
 @key_option
 @json_option

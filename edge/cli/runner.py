@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from edge.cli.hosted import key_option, service_client
-from edge.cli.options import config_option, data_option
+from edge.cli.options import config_option, data_option, not_empty
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -34,7 +34,10 @@ def _forget_how_it_was_started() -> None:
 @click.command()
 @key_option
 @click.option(
-    "--repo", metavar="OWNER/NAME", help="Only its jobs. [default: all that it may claim]"
+    "--repo",
+    metavar="OWNER/NAME",
+    callback=not_empty,
+    help="Only its jobs. [default: all that it may claim]",
 )
 @click.option(
     "--read-only",

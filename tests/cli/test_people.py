@@ -131,9 +131,12 @@ def test_personal_tokens(server, laptop):
         "credential mint",
         "credential mint agent:bot --run",
         "credential mint agent:bot --ttl",
+        "policy show --stream",
+        "queue run --watch --repo",
+        "runner --repo",
     ],
 )
-def test_an_unset_variable_widens_no_role_or_credential(tmp_path, line):
+def test_an_unset_variable_widens_nothing(tmp_path, line):
     refused = run_signalbox(tmp_path, *line.split(), "")
     assert (refused.returncode, "must not be empty" in refused.stderr) == (2, True)
 
